@@ -12,6 +12,16 @@ export declare class Guard {
    */
   afterCall<T>(call: Call, result: T): Promise<{ result: T; changed: boolean; summary?: string }>
   /**
+   * A guarded version of the tool function `run`, whose first parameter is the tool's arguments. It judges each call,
+   * puts real values back for placeholders, and masks what `run` returns, throws or streams. A call that may not run
+   * throws `ERR_COFFERDAM_REFUSED`, with the reason for the model as its message.
+   */
+  wrap<A extends unknown[], R>(
+    tool: string,
+    run: (...args: A) => R,
+    options?: WrapOptions,
+  ): (...args: A) => R extends AsyncGenerator ? R : Promise<Awaited<R>>
+  /**
    * Takes the user's answer to an `ask`. A yes covers that source and that destination for the session, or with `'once'`
    * nothing further. Either way, run the call without judging it again.
    */
@@ -138,6 +148,18 @@ export type Shape = 'empty' | 'bool' | 'numeric' | 'jwt' | 'url' | 'hex' | 'base
 
 /** Removes every watermark. The joiners and selectors that emoji need are kept. */
 export declare function stripWatermarks(content: string): string
+
+/** How `wrap` describes a tool's calls, and asks about them. */
+export interface WrapOptions {
+  /** The service that the tool belongs to, as an MCP server's name would say. */
+  server?: string
+  /** The folder that relative paths start from. Default: the workspace. */
+  cwd?: string
+  /** The agent session that makes the calls. */
+  session?: string
+  /** Puts a question to the user. `true` is a yes for the session. Without it, a call that needs a yes is refused. */
+  ask?: (question: string) => boolean | 'once' | 'session' | Promise<boolean | 'once' | 'session'>
+}
 
 /** Whether and where the journal is kept. */
 export interface AuditOptions {

@@ -5,7 +5,7 @@ import { join, posix } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { ROOT } from './support/index.js'
 
-const LOWER = 'scrub canary shell policy tools ledger settings git assess'
+const LOWER = 'clients scrub canary shell policy tools ledger settings git assess'
 /** The folders that each may use, besides those that these may use in turn. */
 const MAY_USE = {
   text: '',
@@ -15,6 +15,7 @@ const MAY_USE = {
   canary: 'decode json',
   shell: 'text',
   policy: 'text',
+  clients: 'text',
   tools: 'json shell',
   git: 'scrub shell',
   mentions: 'json',

@@ -1,12 +1,31 @@
 import { existsSync, statSync } from 'node:fs'
 import { homedir } from 'node:os'
-import { join } from 'node:path'
+import { join, resolve } from 'node:path'
 
 // statSync alone would throw on text that cannot be a path, such as a server's long argument.
 export const isFolder = (path: string): boolean => existsSync(path) && statSync(path).isDirectory()
 export const isFile = (path: string): boolean => existsSync(path) && statSync(path).isFile()
 
+/** Where the commands and the coding agents' hooks keep their state. */
+export function stateFolder(): string {
+  return join(homedir(), '.secret-guard')
+}
+
 /** The user's own configuration, which need not exist. */
 export function userConfigFile(): string {
-  return join(homedir(), '.secret-guard', 'config.json')
+  return join(stateFolder(), 'config.json')
+}
+
+export type AgentName = 'claude' | 'codex' | 'gemini' | 'opencode' | 'cursor' | 'copilot'
+
+/** Where each coding agent keeps the user's settings. */
+export function agentFolders(env = process.env, home = homedir()): Record<AgentName, string> {
+  return {
+    claude: resolve(env.CLAUDE_CONFIG_DIR || join(home, '.claude')),
+    codex: resolve(env.CODEX_HOME || join(home, '.codex')),
+    gemini: resolve(env.GEMINI_CLI_HOME || home, '.gemini'),
+    opencode: resolve(env.XDG_CONFIG_HOME || join(home, '.config'), 'opencode'),
+    cursor: join(home, '.cursor'),
+    copilot: resolve(env.COPILOT_HOME || join(home, '.copilot')),
+  }
 }

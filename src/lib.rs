@@ -6,6 +6,7 @@ pub mod assess;
 pub mod bindings;
 pub mod canary;
 mod checks;
+pub mod clients;
 pub mod decode;
 mod error;
 pub mod exfil;

@@ -1,101 +1,116 @@
-import { existsSync, realpathSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { resolve } from 'node:path'
-import { readText, replaceText } from '../init/files.js'
+import { AGENTS, isFound } from '../init/agents.js'
+import { type Change, changeTo, type Target, targetsOf } from '../init/change.js'
+import { createText, removeFile, replaceText } from '../init/files.js'
 import { isTemporary, type Launcher, thisInstallation } from '../init/launcher.js'
-import { isShared, type Place, projectPlaces, userPlaces } from '../init/places.js'
-import { type Plan, plan } from '../init/plan.js'
+import { isShared, projectPlaces, TITLES, userPlaces } from '../init/places.js'
+import type { Plan } from '../init/plan.js'
 import { log, messageOf } from '../log.js'
 import { isFolder } from '../paths.js'
 import { counted, agrees, print } from '../terminal.js'
-import { parse } from './usage.js'
+import { parse, UsageError } from './usage.js'
 
-type Planned = Place & Plan
-
-const FLAGS = { yes: { type: 'boolean', short: 'y' }, undo: { type: 'boolean' } } as const
+const FLAGS = { yes: { type: 'boolean', short: 'y' }, undo: { type: 'boolean' }, agent: { type: 'string', multiple: true } } as const
 const IN_A_CACHE =
-  'this copy of cofferdam is in a cache, and the servers will stop when that is cleared; install it and run init again'
+  'this copy of cofferdam is in a cache, and the servers and agents will stop when that is cleared; install it and run init again'
 
 export async function run(args: string[]): Promise<number> {
   const { values, positionals } = parse(args, FLAGS)
   const launcher = values.undo ? undefined : thisInstallation()
-  let hasFailed = false
-  const attempt = <T>({ file }: Place, step: () => T): T[] => {
+  const failed: Target[] = []
+  const attempt = <T>(target: Target, step: () => T): T[] => {
     try {
       return [step()]
     } catch (error) {
-      hasFailed = true
-      log(`${file}: ${messageOf(error)}; the file was left as it is`)
+      failed.push(target)
+      log(`${target.file}: ${messageOf(error)}; the file was left as it is`)
       return []
     }
   }
 
-  const plans = placesFor(positionals).flatMap((place) =>
-    attempt(place, () => ({ ...place, ...plan(readText(place.file), launcher) })),
-  )
-  plans.forEach((planned) => show(planned, launcher))
-  const pending = plans.filter((planned) => changesIn(planned).length > 0)
-  let done: Planned[] = []
+  const changes = targetsFor(positionals, values.agent).flatMap((target) => attempt(target, () => changeTo(target, launcher)))
+  changes.forEach((change) => show(change, launcher))
+  const pending = changes.filter(({ before, after }) => before !== after)
+  let done: Change[] = []
   if (pending.length > 0) {
     if (launcher && isTemporary(launcher)) log(IN_A_CACHE)
     if (!values.yes && !(await agrees(`Change ${counted(pending.length, 'file')}?`))) return 1
-    done = pending.flatMap((planned) => attempt(planned, () => apply(planned, launcher)))
+    done = pending.flatMap((change) => attempt(change, () => apply(change, launcher)))
   }
-  conclude(plans, done, launcher)
-  return hasFailed ? 1 : 0
+  conclude(changes, done, failed, launcher)
+  return failed.length > 0 ? 1 : 0
 }
 
-/** Each file once, however many names it has. */
-function placesFor(paths: string[]): Place[] {
-  const sought =
-    paths.length > 0 ? paths.filter(isFolder).flatMap(projectPlaces) : [...userPlaces(), ...projectPlaces('.')]
+function targetsFor(paths: string[], names: string[] | undefined): Target[] {
+  const chosen = names?.map((name) => {
+    const agent = AGENTS.find((it) => it === name.toLowerCase())
+    if (!agent) throw new UsageError(`--agent takes one of ${AGENTS.join(', ')}`)
+    return agent
+  })
+  const usual = [...userPlaces(), ...projectPlaces('.')].filter(({ client }) => chosen?.some((it) => TITLES[it] === client) ?? true)
+  const sought = paths.length > 0 ? paths.filter(isFolder).flatMap(projectPlaces) : usual
   const named = paths.filter((path) => !isFolder(path)).map((path) => ({ file: resolve(path) }))
-  const places = new Map<string, Place>()
-  for (const place of [...sought.filter(({ file }) => existsSync(file)), ...named]) {
-    const real = existsSync(place.file) ? realpathSync(place.file) : place.file
-    places.set(real, places.get(real) ?? place)
-  }
-  if (places.size > 0) return [...places.values()]
+  const agents = chosen ?? (paths.length > 0 ? [] : AGENTS.filter(isFound))
+  const targets = targetsOf(agents, [...sought.filter(({ file }) => existsSync(file)), ...named])
+  if (targets.length > 0) return targets
   print('Looked for:')
   for (const { file } of sought) print(`  ${file}`)
-  throw new Error("found no MCP client's configuration; name yours: cofferdam init FILE")
+  throw new Error("found no coding agent and no MCP client's configuration; name yours: cofferdam init FILE, or --agent NAME")
 }
 
-function changesIn({ servers }: Plan): Plan['servers'] {
-  return servers.filter(({ edits }) => edits)
+function outcomesOf({ hooks, servers }: Change): Plan['servers'] {
+  return hooks ? [hooks, ...servers] : servers
 }
 
-function show(planned: Planned, launcher: Launcher | undefined): void {
-  const { client, file, servers } = planned
+function show(change: Change, launcher: Launcher | undefined): void {
+  const { client, file, before, after } = change
+  if (before === undefined && after === undefined) return
   print(['bold', client ? `${client}  ` : ''], file)
-  if (servers.length === 0) print(['dim', '  no servers under "mcpServers" or "servers"'])
-  for (const { label, note, diff = [], isLeft } of servers) {
+  if (outcomesOf(change).length === 0) print(['dim', '  no servers under "mcpServers" or "servers"'])
+  for (const { label, note, diff = [], isLeft } of outcomesOf(change)) {
     print('  ', ['bold', label], ': ', isLeft ? ['yellow', note] : note)
     for (const line of diff) print('    ', [line.startsWith('+') ? 'green' : 'red', line])
   }
-  if (launcher && isShared(file) && changesIn(planned).length > 0) {
+  if (launcher && isShared(file) && before !== after) {
     print(['yellow', '  These paths are for this machine. If others share this file, do not commit the change.'])
   }
   print()
 }
 
 /** Plans again, since a client that is running may have saved the file while the user was reading. */
-function apply(shown: Planned, launcher: Launcher | undefined): Planned {
-  const old = readText(shown.file)
-  const fresh = plan(old, launcher)
-  const diffsOf = (each: Plan): string => JSON.stringify(changesIn(each).map(({ label, diff }) => [label, diff]))
+function apply(shown: Change, launcher: Launcher | undefined): Change {
+  const fresh = changeTo(shown, launcher)
+  const { file, before, after } = fresh
+  const diffsOf = ({ servers }: Change): string => JSON.stringify(servers.flatMap(({ label, diff }) => (diff ? [[label, diff]] : [])))
   if (diffsOf(shown) !== diffsOf(fresh)) throw new Error('its servers have changed since they were shown, so run init again')
-  const backup = replaceText(shown.file, old, fresh.text)
-  print(`Changed ${shown.file}`)
-  print(['dim', `  backup: ${backup}`])
+  if (after === undefined) {
+    removeFile(file)
+    print(`Removed ${file}`)
+  } else if (before === undefined) {
+    createText(file, after)
+    print(`Created ${file}`)
+  } else {
+    const backup = replaceText(file, before, after)
+    print(`Changed ${file}`)
+    print(['dim', `  backup: ${backup}`])
+  }
   return shown
 }
 
-function conclude(plans: Planned[], done: Planned[], launcher: Launcher | undefined): void {
-  const changed = done.flatMap(changesIn).length
-  const left = plans.flatMap(({ servers }) => servers.filter(({ isLeft }) => isLeft)).length
-  const what = `${launcher ? 'Guarded' : 'Took the proxy away from'} ${counted(changed, 'server')}.`
-  print(changed === 0 ? 'Nothing was changed.' : `${what} Restart your MCP client for this to take effect.`)
+function conclude(changes: Change[], done: Change[], failed: Target[], launcher: Launcher | undefined): void {
+  const servers = done.flatMap((change) => change.servers.filter(({ edits }) => edits)).length
+  const whole = done.filter(({ hooks, agent }) => hooks?.edits && !failed.some((it) => it.agent === agent))
+  const agents = [...new Set(whole.map(({ client }) => client))].join(', ')
+  const left = changes.flatMap((change) => change.servers.filter(({ isLeft }) => isLeft)).length
+  if (done.length === 0) print('Nothing was changed.')
+  if (agents) print(`${launcher ? 'Guarded' : 'Took the guard out of'} ${agents}. This takes effect in new sessions.`)
+  if (servers > 0) {
+    const what = `${launcher ? 'Guarded' : 'Took the proxy away from'} ${counted(servers, 'server')}.`
+    print(`${what} Restart your MCP client for this to take effect.`)
+  }
   if (left > 0) print(['yellow', `Left without a guard: ${counted(left, 'server')}, marked above.`])
-  if (launcher && changed > 0)
-    print('"cofferdam report" shows what the guard does, and "cofferdam init --undo" takes it away.')
+  if (launcher && done.length > 0) {
+    print('"cofferdam status" shows what is guarded, "cofferdam report" what the guard does, and "cofferdam init --undo" takes it away.')
+  }
 }

@@ -10,6 +10,7 @@ const COMMANDS = new Map<string, Command>([
   ['proxy', () => import('./proxy.js')],
   ['serve', () => import('./serve.js')],
   ['init', () => import('./init.js')],
+  ['status', () => import('./status.js')],
   ['report', () => import('./report.js')],
   ['scrub', () => import('./scrub.js')],
   ['env', () => import('./env.js')],

@@ -1,4 +1,5 @@
 import { resolve } from 'node:path'
+import { noteCall } from '../activity.js'
 import { ConfigError } from '../hosts/mcp/config/document.js'
 import { readHttp, TOKENS_VARIABLE } from '../hosts/mcp/config/http.js'
 import { commandGuard, type Config } from '../hosts/mcp/config/index.js'
@@ -44,7 +45,8 @@ export async function run(args: string[]): Promise<number> {
     await driverOf(guard).ready().catch((error) => guard.close().then(() => Promise.reject(error)))
     // A principal's roots are folders on another machine, and must not make the guard read those of this one.
     const takesRoots = !native.hostStatus(guard).hasRoot && principal === undefined
-    return { guard, servers, dialect: COFFERDAM, tools: [], offersInspection: values.inspect, takesRoots }
+    const onCall = (server: string): void => noteCall('server', server)
+    return { guard, servers, dialect: COFFERDAM, tools: [], offersInspection: values.inspect, takesRoots, onCall }
   }
 
   if (address && http) return (await import('../hosts/mcp/http/gateway.js')).serveHttp(address, http, hostFor, log)

@@ -2,10 +2,16 @@ import { parseArgs, type ParseArgsConfig } from 'node:util'
 
 const HELP = {
   init: `\
-  init [PATH...]                     put the proxy in front of the servers in MCP clients' configurations:
-                                     those of Claude Desktop, Claude Code, Cursor and VS Code, or at PATH
+  init [PATH...]                     guard the coding agents on this machine, and the servers in MCP clients'
+                                     configurations; with PATH, only the servers in that file or project
+      --agent NAME   only this agent, found or not: claude, codex, gemini, opencode, cursor or copilot
       -y, --yes      change the files without asking
-      --undo         take the proxy away again
+      --undo         take the guard away again
+`,
+  status: `\
+  status                             which agents and servers are guarded, what stays open in each, and when the
+                                     guard last saw a call; exits with 1 if one is not guarded
+      --json         print it as JSON
 `,
   report: `\
   report [FOLDER|FILE...]            what was refused, asked and masked; default: the journals in

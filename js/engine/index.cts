@@ -1,8 +1,9 @@
 // The public Guard, and what cofferdam's own hosts use besides: its driver, and the addon's hidden bindings.
 
-import type { Answer, Call, Guard as Core, Layer, Profile, Scope, Verdict } from '../../binding.cjs'
+import type { Answer, Call, Guard as Core, Layer, Profile, Scope, Verdict, WrapOptions } from '../../binding.cjs'
 import addon = require('./addon.cjs')
 import { Driver } from './driver.cjs'
+import { type Run, wrap } from './wrap.cjs'
 
 export type { Answer, Layer, Profile, Scope }
 export const native = addon
@@ -28,6 +29,11 @@ export class Guard extends addon.Guard {
 
   override async afterCall<T>(call: Call, result: T): Promise<{ result: T; changed: boolean; summary?: string }> {
     return driverOf(this).mask(call, result)
+  }
+
+  // The typings give the signature, which depends on what `run` returns.
+  override wrap(tool: string, run: (...args: never[]) => unknown, options?: WrapOptions): never {
+    return wrap(this, driverOf(this), tool, run as Run, options) as never
   }
 
   override close(): Promise<void> {

@@ -1,13 +1,14 @@
-// Reads, backs up and replaces a client's configuration, which may hold secrets.
+// Reads, backs up, creates and replaces a client's configuration, which may hold secrets.
 
 import { randomBytes } from 'node:crypto'
 import * as fs from 'node:fs'
-import { homedir } from 'node:os'
-import { basename, join } from 'node:path'
+import { basename, dirname, join } from 'node:path'
+import { stateFolder } from '../paths.js'
 
 /** Claude Code's file grows with use, to a few megabytes. */
 const MAX_BYTES = 64 << 20
-const STATE = join(homedir(), '.secret-guard')
+/** Lists the files and folders that init has created, which `--undo` removes once they are empty again. */
+const CREATED = 'created.json'
 
 /** The file's text, including any byte order mark. */
 export function readText(file: string): string {
@@ -43,11 +44,51 @@ export function replaceText(link: string, old: string, text: string): string {
   return backup
 }
 
-/** Saves a backup in the guard's own folder, which git ignores and agents cannot read. */
-function backUp(file: string, text: string): string {
-  const folder = join(STATE, 'backups')
+/** Creates `file`, and the folders on the way to it. */
+export function createText(file: string, text: string): void {
+  const missing = [file]
+  for (let folder = dirname(file); !fs.existsSync(folder); folder = dirname(folder)) missing.push(folder)
+  saveCreated([...created(), ...missing])
+  fs.mkdirSync(dirname(file), { recursive: true })
+  create(file, text)
+}
+
+export function wasCreated(file: string): boolean {
+  return created().includes(file)
+}
+
+/** Removes `file`, and those of its folders that init created and that hold nothing else. */
+export function removeFile(file: string): void {
+  const [paths, removed] = [created(), [file]]
+  fs.rmSync(file)
+  for (let folder = dirname(file); paths.includes(folder) && fs.readdirSync(folder).length === 0; folder = dirname(folder)) {
+    fs.rmdirSync(folder)
+    removed.push(folder)
+  }
+  saveCreated(paths.filter((path) => !removed.includes(path)))
+}
+
+function created(): string[] {
+  const file = join(stateFolder(), CREATED)
+  const { version = 1, paths = [] } = fs.existsSync(file) ? JSON.parse(readText(file)) : {}
+  if (version !== 1) throw new Error(`${file} is from a later release`)
+  return paths
+}
+
+function saveCreated(paths: string[]): void {
+  fs.writeFileSync(join(privateFolder(), CREATED), `${JSON.stringify({ version: 1, paths })}\n`, { mode: 0o600 })
+}
+
+/** A folder in the guard's own, which git ignores and agents cannot read. */
+function privateFolder(name = ''): string {
+  const [folder, ignore] = [join(stateFolder(), name), join(stateFolder(), '.gitignore')]
   fs.mkdirSync(folder, { recursive: true, mode: 0o700 })
-  if (!fs.existsSync(join(STATE, '.gitignore'))) fs.writeFileSync(join(STATE, '.gitignore'), '*\n')
+  if (!fs.existsSync(ignore)) fs.writeFileSync(ignore, '*\n')
+  return folder
+}
+
+function backUp(file: string, text: string): string {
+  const folder = privateFolder('backups')
   const time = new Date().toISOString().replace(/[-:]|\.\d+/g, '')
   const backup = join(folder, `${time}-${unique()}-${basename(file).replace(/^\./, '')}`)
   create(backup, text)

@@ -1,6 +1,7 @@
 // How a client starts this installation. Both paths are absolute, since a desktop app may have hardly any PATH.
 
 import { existsSync, realpathSync } from 'node:fs'
+import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 
 export interface Launcher {
@@ -20,6 +21,11 @@ const STABLE_NODE_LINKS = [
 export function thisInstallation(): Launcher {
   const lasting = STABLE_NODE_LINKS.find((link) => existsSync(link) && realpathSync(link) === process.execPath)
   return { node: lasting ?? process.execPath, script: fileURLToPath(new URL('../cli/main.js', import.meta.url)) }
+}
+
+/** One of the files that serve the coding agents. */
+export function agentsFile({ script }: Launcher, name: string): string {
+  return join(script, '../../hosts/agents', name)
 }
 
 /** Whether this installation is in the cache of `npx` or `pnpm dlx`. */

@@ -3,6 +3,7 @@
 import { readdirSync } from 'node:fs'
 import { homedir } from 'node:os'
 import path from 'node:path'
+import { type AgentName, agentFolders } from '../paths.js'
 
 export interface Place {
   file: string
@@ -10,10 +11,22 @@ export interface Place {
   client?: string
 }
 
+/** The `client` of each coding agent's files. */
+export const TITLES: Record<AgentName, string> = {
+  claude: 'Claude Code',
+  codex: 'Codex',
+  gemini: 'Gemini CLI',
+  opencode: 'opencode',
+  cursor: 'Cursor',
+  copilot: 'Copilot',
+}
+
 const PROJECT_FILES = [
   ['Claude Code', '.mcp.json'],
   ['Cursor', '.cursor/mcp.json'],
   ['VS Code', '.vscode/mcp.json'],
+  ['Codex', '.codex/config.toml'],
+  ['Gemini CLI', '.gemini/settings.json'],
 ] as const
 
 /** The files that a project may have, and that its team may share. */
@@ -41,6 +54,7 @@ export function userPlaces(platform = process.platform, env = process.env, home 
   const editors = [path.join(settings, 'Code'), path.join(settings, 'Code - Insiders'), path.join(home, '.vscode-server/data')]
   const users = editors.map((folder) => path.join(folder, 'User'))
   const profiles = users.flatMap((folder) => [folder, ...children(path.join(folder, 'profiles'))])
+  const agents = agentFolders(env, home)
   const each = (client: string, folders: string[], name: string): Place[] =>
     folders.map((folder) => ({ client, file: path.resolve(folder, name) }))
   return [
@@ -48,7 +62,10 @@ export function userPlaces(platform = process.platform, env = process.env, home 
     ...each('Claude Code', [env.CLAUDE_CONFIG_DIR || home], '.claude.json'),
     ...each('Cursor', [home], '.cursor/mcp.json'),
     ...each('VS Code', profiles, 'mcp.json'),
-    ...each('VS Code', [env.COPILOT_HOME || path.join(home, '.copilot')], 'mcp-config.json'),
+    ...each('Copilot', [agents.copilot], 'mcp-config.json'),
+    ...each('Codex', [agents.codex], 'config.toml'),
+    ...each('Gemini CLI', [agents.gemini], 'settings.json'),
+    ...each('Windsurf', [home], '.codeium/windsurf/mcp_config.json'),
   ]
 }
 

@@ -4,6 +4,7 @@ import { applyEdits, type Edit, type Node } from 'jsonc-parser'
 import { isFile } from '../paths.js'
 import { children, Document, member, members, replacement } from './document.js'
 import type { Launcher } from './launcher.js'
+import { TomlDocument } from './toml.js'
 
 export interface Outcome {
   /** What happens to the server, or why nothing does. */
@@ -13,6 +14,10 @@ export interface Outcome {
   edits?: Edit[]
   /** Whether the server is left unguarded. */
   isLeft?: boolean
+  /** Whether it is guarded before these edits. */
+  isGuarded?: boolean
+  /** What the proxy calls the server, if init started it. */
+  id?: string
 }
 
 export interface Plan {
@@ -29,8 +34,9 @@ interface Entry {
 }
 
 /** With a launcher, puts the proxy in front of each server in `text`; without one, takes it away. */
-export function plan(text: string, launcher: Launcher | undefined): Plan {
-  const document = new Document(text)
+export function plan(text: string, launcher: Launcher | undefined, file = ''): Plan {
+  const Format = file.toLowerCase().endsWith('.toml') ? TomlDocument : Document
+  const document = new Format(text)
   const servers = serversIn(document.root).map(({ name, label, node }) => {
     const [command, args] = [member(node, 'command'), member(node, 'args')]
     if (command?.type !== 'string' || !command.value) return { label, ...(launcher ? withoutCommand(node) : UNTOUCHED) }
@@ -40,12 +46,12 @@ export function plan(text: string, launcher: Launcher | undefined): Plan {
   })
   const edits = servers.flatMap((server) => server.edits ?? [])
   // Parse the result again, so that a faulty edit never reaches the file.
-  return { servers, text: new Document(applyEdits(text, edits)).text }
+  return { servers, text: new Format(applyEdits(text, edits)).text }
 }
 
 function serversIn(root: Node | undefined): { name: string; label: string; node: Node }[] {
   const within = (holder: Node | undefined, where = ''): ReturnType<typeof serversIn> =>
-    ['mcpServers', 'servers']
+    ['mcpServers', 'servers', 'mcp_servers']
       .flatMap((key) => members(member(holder, key)))
       .filter(([, node]) => node.type === 'object')
       .map(([name, node]) => ({ name, label: name + where, node }))
@@ -61,14 +67,14 @@ const left = (why: string): Outcome => ({ note: `NOT GUARDED: ${why}`, isLeft: t
 const quoted = (words: string[]): string => words.map((word) => JSON.stringify(word)).join(', ')
 
 function withoutCommand(node: Node): Outcome {
-  const isRemote = member(node, 'url') ?? member(node, 'serverUrl')
+  const isRemote = ['url', 'serverUrl', 'httpUrl'].some((key) => member(node, key))
   return left(isRemote ? 'it is remote, and its sign-in and headers stay with the client' : 'it has no "command"')
 }
 
 function guard(document: Document, entry: Entry, launcher: Launcher): Outcome {
   const { name, command, args } = entry
-  if (ownWords(entry) > 0) return repoint(entry, launcher)
-  if (isGuardedByHand(entry)) return { note: 'already guarded' }
+  if (ownWords(entry) > 0) return { ...repoint(entry, launcher), id: nameIn(entry) }
+  if (isGuardedByHand(entry)) return { note: 'already guarded', isGuarded: true, id: nameIn(entry) }
   const obstacle = obstacleTo(entry)
   if (obstacle) return left(obstacle)
   // A leading dash would turn the name into an option. `--name=ID` tells `--undo` that the entry had no "args".
@@ -83,7 +89,7 @@ function guard(document: Document, entry: Entry, launcher: Launcher): Outcome {
     ],
     edits: [
       replacement(command, quoted([launcher.node])),
-      args ? document.prepend(args, added) : document.addAfter(command, `"args": [${added}]`),
+      args ? document.prepend(args, added) : document.addAfter(command, 'args', `[${added}]`),
     ],
   }
 }
@@ -103,9 +109,10 @@ function obstacleTo({ node, command, args }: Entry): string | undefined {
 function repoint({ command, args }: Entry, { node, script }: Launcher): Outcome {
   const wanted = [[command, node], [children(args)[0] ?? command, script]] as const
   const stale = wanted.filter(([old, now]) => old.value !== now)
-  if (stale.length === 0) return { note: 'already guarded' }
+  if (stale.length === 0) return { note: 'already guarded', isGuarded: true }
   return {
     note: 'point to this installation',
+    isGuarded: stale.every(([old]) => isFile(old.value)),
     diff: stale.flatMap(([old, now]) => [`- ${quoted([old.value])}`, `+ ${quoted([now])}`]),
     edits: stale.map(([old, now]) => replacement(old, quoted([now]))),
   }
@@ -134,6 +141,11 @@ function ownWords({ words }: Entry): number {
   const dashes = words.indexOf('--')
   const isOwn = startsProxy(words) && dashes > 0 && words.slice(0, dashes).some((word) => /^--name(=|$)/.test(word))
   return isOwn && dashes + 1 < words.length ? dashes + 2 : 0
+}
+
+function nameIn({ words }: Entry): string | undefined {
+  const at = words.findIndex((word) => /^--name(=|$)/.test(word))
+  return words[at]?.slice('--name='.length) || (at < 0 ? undefined : words[at + 1])
 }
 
 function startsProxy([script = '', subcommand]: string[]): boolean {

@@ -15,6 +15,16 @@ const DRIVEN_METHODS = `  /** Judges a call before it runs. One that cannot be c
    * changed. If the promise rejects, withhold the result.
    */
   afterCall<T>(call: Call, result: T): Promise<{ result: T; changed: boolean; summary?: string }>
+  /**
+   * A guarded version of the tool function \`run\`, whose first parameter is the tool's arguments. It judges each call,
+   * puts real values back for placeholders, and masks what \`run\` returns, throws or streams. A call that may not run
+   * throws \`ERR_COFFERDAM_REFUSED\`, with the reason for the model as its message.
+   */
+  wrap<A extends unknown[], R>(
+    tool: string,
+    run: (...args: A) => R,
+    options?: WrapOptions,
+  ): (...args: A) => R extends AsyncGenerator ? R : Promise<Awaited<R>>
 `
 
 /** The typings of `all` that the addon exports, and of what is `published`. */

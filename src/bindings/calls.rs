@@ -31,6 +31,8 @@ pub struct Judged {
     verdict: Option<Verdict>,
     /// With an `ask`: for how long a yes can hold.
     scopes: Option<Vec<Scope>>,
+    /// With an `ask`: the id with which `cofferdam allow` saves a yes for always.
+    offer: Option<String>,
     /// The message to forward, if it is no longer the same.
     message: Option<String>,
     /// The alerts to post.
@@ -44,8 +46,11 @@ impl Judged {
             Step::Need(need, progress) => Some(Self { need: Some(need), progress: Some(progress), ..Self::default() }),
             Step::Done(Verdict::Allow { edits }, alerts) if edits.is_empty() && alerts.is_empty() => None,
             Step::Done(verdict, alerts) => {
-                let scopes = if let Verdict::Ask { scopes, .. } = &verdict { Some(scopes.clone()) } else { None };
-                Some(Self { verdict: Some(verdict), scopes, alerts: Some(alerts), ..Self::default() })
+                let (scopes, offer) = match &verdict {
+                    Verdict::Ask { scopes, offer, .. } => (Some(scopes.clone()), offer.clone()),
+                    _ => (None, None),
+                };
+                Some(Self { verdict: Some(verdict), scopes, offer, alerts: Some(alerts), ..Self::default() })
             }
         }
     }

@@ -31,6 +31,20 @@ pub enum HostEvent {
         /// What came of it.
         answer: Answer,
     },
+    /// The last prompts of a session may not have come from the user.
+    RetractPrompts {
+        /// The session.
+        session: String,
+        /// How many.
+        count: usize,
+    },
+    /// The harness has copied a command's output into a file, which is to be masked in place.
+    Captured {
+        /// The file, which may still be growing.
+        file: String,
+        /// How many of its bytes have been masked before.
+        masked: u64,
+    },
     /// This session is over.
     EndSession(String),
     /// The model said this.
@@ -55,6 +69,8 @@ pub fn tell(env: &Env, guard: &JsGuard, event: Unknown) -> Result<()> {
                 .learn_variables(variables.iter().filter_map(|(name, value)| Some((&**name, value.as_str()?)))),
             HostEvent::LearnKeyStore(file) => guard.secrets.learn_key_store(file.as_ref()),
             HostEvent::Answered { id, answer } => guard.resolve(&id, answer)?,
+            HostEvent::RetractPrompts { session, count } => guard.retract_prompts(count, &session),
+            HostEvent::Captured { file, masked } => guard.mask_capture(file.as_ref(), masked)?,
             HostEvent::EndSession(session) => guard.end_session(&session),
             HostEvent::ModelReplied(reply) => guard.note_reply(&reply),
             HostEvent::StoreDown(cause) => guard.memory.set_outage(Some(cause)),
@@ -133,12 +149,6 @@ pub fn offer<'env>(env: &'env Env, id: String, accept: bool) -> Result<Unknown<'
 #[napi]
 pub fn complete_part(guard: &JsGuard, output: String) -> Result<String> {
     contain(|| Ok(guard.open()?.complete_part(&output).to_owned()))
-}
-
-/// Masks a growing file in place, from `masked` bytes on, and returns its length. @internal
-#[napi]
-pub fn mask_capture(guard: &JsGuard, file: String, masked: f64) -> Result<f64> {
-    contain(|| Ok(guard.open()?.mask_capture(file.as_ref(), masked as u64)? as f64))
 }
 
 /// A file in UTF-8 or, with a byte order mark, UTF-16. @internal

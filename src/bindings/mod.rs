@@ -9,6 +9,7 @@ pub mod assess;
 mod boundary;
 pub mod calls;
 pub mod canary;
+pub mod clients;
 pub mod exfil;
 pub mod guard;
 pub mod host;

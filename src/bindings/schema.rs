@@ -1,7 +1,7 @@
 //! Describes the values that cross the boundary, so that `npm/generate.mjs` can write their typings.
 
 use super::boundary::{Result, contain, to_js};
-use super::{calls, exfil, host};
+use super::{calls, clients, exfil, host};
 use crate::{assess, canary, guard, inspect, policy, settings};
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
@@ -14,6 +14,7 @@ type Answers = (
     guard::Reloaded,
     calls::Judged,
     host::HostStatus,
+    clients::ClientSettings,
     crate::store::offers::Offer,
 );
 type Arguments = (inspect::Op, canary::watermark::Position, guard::Source, guard::Reply, host::HostEvent);

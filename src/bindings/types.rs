@@ -64,3 +64,17 @@ pub struct Call {
     #[napi(ts_type = "object")]
     pub annotations: Option<()>,
 }
+
+/// How `wrap` describes a tool's calls, and asks about them.
+#[napi(object)]
+pub struct WrapOptions {
+    /// The service that the tool belongs to, as an MCP server's name would say.
+    pub server: Option<String>,
+    /// The folder that relative paths start from. Default: the workspace.
+    pub cwd: Option<String>,
+    /// The agent session that makes the calls.
+    pub session: Option<String>,
+    /// Puts a question to the user. `true` is a yes for the session. Without it, a call that needs a yes is refused.
+    #[napi(ts_type = "(question: string) => boolean | 'once' | 'session' | Promise<boolean | 'once' | 'session'>")]
+    pub ask: Option<()>,
+}

@@ -12,6 +12,7 @@ mod confidential_term;
 mod dotenv_change;
 mod environment;
 mod git_contents;
+mod guard_setup;
 mod harness_plugin;
 mod held_tool;
 mod local_file;
@@ -54,6 +55,7 @@ const CHECKS: &[fn(&Plan, &Context) -> Vec<Finding>] = &[
     shell_paths::check,
     search_pattern::check,
     own_approval::check,
+    guard_setup::check,
     dotenv_change::check,
     restore_in_file::check,
     restore_for_party::check,

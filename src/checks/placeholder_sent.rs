@@ -12,7 +12,7 @@ const BY_VARIABLE: &str = "In a shell, use the value without seeing it: load its
 pub fn check(plan: &Plan, context: &Context) -> Vec<Finding> {
     let Context { call, settings, placeholders, handles, restored, outgoing, .. } = *context;
     // A program that has not asked for handles may mean to send the placeholder itself.
-    if outgoing.is_empty() || !settings.options.restore && !settings.profile.cannot_edit_arguments {
+    if outgoing.is_empty() || !settings.restores(call) && !settings.profile.cannot_edit_arguments {
         return Vec::new();
     }
     let is_meant = |placeholder: &str, slots: &[Slot]| match plan.script {

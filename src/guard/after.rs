@@ -124,7 +124,7 @@ impl Guard {
 
     /// Whether `call` is a command with a placeholder in it, in a host whose agent may expect that to work.
     fn ran_with_placeholder(&self, call: &Call, plan: &Plan) -> bool {
-        (self.settings.options.restore || self.settings.profile.cannot_edit_arguments)
+        (self.settings.restores(call) || self.settings.profile.cannot_edit_arguments)
             && plan.script.is_some()
             && slot::all(plan, call).keys().any(|placeholder| locked(&self.placeholders).contains_key(*placeholder))
     }
@@ -137,7 +137,11 @@ impl Guard {
         let is_settled =
             pending.as_ref().is_some_and(|it| !it.restored.is_empty() || matches!(it.stage, Stage::Refused));
         let (plan, change, stage) = match pending {
-            Some(Pending { plan, change, stage, .. }) => (plan, change, stage),
+            Some(Pending { plan, change, stage, pass, .. }) => {
+                // The server may have had no proxy.
+                pass.map(|pass| pass.take());
+                (plan, change, stage)
+            }
             None => {
                 // A call that cannot be planned was refused, and all that is known about its result is the tool.
                 let plan = self.plan(call).or_else(|_| self.plan(&Call { args: &Json::Null, ..*call }))?;
@@ -210,7 +214,7 @@ impl Guard {
         printing: Option<&Printing>,
         shows_tokens: bool,
     ) -> Outcome {
-        let restores = self.settings.options.restore;
+        let restores = self.settings.restores(call);
         let is_shown = |kind, secret: &str| {
             let mut restored = Vec::new();
             self.secrets.restored().find(secret.as_bytes(), &mut restored);
@@ -252,7 +256,7 @@ impl Guard {
 
     /// What stands for the `value` that a protected file holds, which users call `name`. With `restore` it is a handle.
     pub fn placeholder_for_protected(&self, call: &Call, kind: &'static str, value: &str, name: &str) -> String {
-        let placeholder = match self.settings.options.restore {
+        let placeholder = match self.settings.restores(call) {
             true => {
                 self.with_handles(call, |handles| handles.placeholder_for_protected(kind, value, &exact_name(name)))
             }
@@ -345,10 +349,10 @@ impl Guard {
         if self.settings.options.mask_results { crate::text::head(output, length()) } else { output }
     }
 
-    /// Masks what a command's capture file has gained since it was `masked` bytes long, and returns its length.
-    pub fn mask_capture(&self, path: &Path, masked: u64) -> Result<u64> {
+    /// Masks what a command's capture file has gained since it was `masked` bytes long.
+    pub fn mask_capture(&self, path: &Path, masked: u64) -> Result<()> {
         if !self.settings.options.mask_results || self.with_gate(|gate| gate.refusing(path, Access::Read)).is_some() {
-            return Ok(masked);
+            return Ok(());
         }
         captures::mask(path, masked, &self.secrets).map_err(|error| Error::file("cannot mask a capture", error))
     }

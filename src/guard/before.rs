@@ -3,12 +3,13 @@
 use super::alert::Request;
 use super::auditors::{AuditorRequest, PendingAudit, Reply};
 use super::marks;
+use super::passes::pass_for;
 use super::sessions::{Pending, Question, Sessions, Stage, fingerprint};
 use super::setup::Guard;
 use super::verdict::{Decision, Scope, Verdict, decide, unchecked};
 use crate::checks::support::outgoing::payloads;
 use crate::checks::support::{
-    Audit, Change, Context, Finding, Knowledge, Level, Refusal, Restoration, SimilarSources, content,
+    Audit, Change, Context, Finding, Knowledge, Leak, Level, Refusal, Restoration, SimilarSources, content,
 };
 use crate::checks::{self, Review};
 use crate::git::{self, Shipment};
@@ -105,20 +106,22 @@ impl Guard {
         let auditors = self.settings.options.auditors.as_deref().unwrap_or_default();
         let audit = audit.map(|pending| pending.read(auditors, replies));
         // After a need the checks run again, so that they see what other calls have committed meanwhile.
-        let (Review { findings, change, git_steps }, needs_git, to_audit) = self.with_context(call, &plan, |context| {
-            let context =
-                &Context { audit: audit.as_ref(), shipments: shipments.as_deref().unwrap_or_default(), ..*context };
-            let review = checks::run(&plan, context);
-            let is_refused = matches!(review.findings.last(), Some(Finding::Refuse(_)));
-            let needs_git = shipments.is_none() && !is_refused && git::is_worth_asking(&review.git_steps);
-            let needs_audit = !needs_git
-                && !auditors.is_empty()
-                && audit.is_none()
-                && review.findings.iter().all(Finding::is_harmless);
-            let ask =
-                || self.recent_results.ask(&plan, &payloads(&plan, call, context.shipments), context, &self.secrets);
-            (review, needs_git, needs_audit.then(ask).flatten())
-        });
+        let (Review { mut findings, change, git_steps }, needs_git, to_audit) =
+            self.with_context(call, &plan, |context| {
+                let context =
+                    &Context { audit: audit.as_ref(), shipments: shipments.as_deref().unwrap_or_default(), ..*context };
+                let review = checks::run(&plan, context);
+                let is_refused = matches!(review.findings.last(), Some(Finding::Refuse(_)));
+                let needs_git = shipments.is_none() && !is_refused && git::is_worth_asking(&review.git_steps);
+                let needs_audit = !needs_git
+                    && !auditors.is_empty()
+                    && audit.is_none()
+                    && review.findings.iter().all(Finding::is_harmless);
+                let ask = || {
+                    self.recent_results.ask(&plan, &payloads(&plan, call, context.shipments), context, &self.secrets)
+                };
+                (review, needs_git, needs_audit.then(ask).flatten())
+            });
         if needs_git {
             return Step::Need(Need::AskGit, Progress { plan: Some(plan), git_steps, awaited, ..Progress::default() });
         }
@@ -128,6 +131,7 @@ impl Guard {
                 Progress { plan: Some(plan), shipments, audit: Some(pending), awaited, ..Progress::default() },
             );
         }
+        self.skip_asked(call, &mut findings);
         let open: Vec<_> = findings.iter().filter_map(Finding::open_approval).collect();
         if may_wait
             && !open.is_empty()
@@ -140,6 +144,27 @@ impl Guard {
         let declined = awaited.filter(|(_, _, answer)| answer.get() == Some(&false)).map(|(_, approvals, _)| approvals);
         self.tell_observer(call, &findings, audit.as_ref());
         self.conclude(call, findings, Some((plan, change)), &declined.unwrap_or_default())
+    }
+
+    /// Settles the questions among `findings`, if the agent's hook has put this very call to the user.
+    fn skip_asked(&self, call: &Call, findings: &mut Vec<Finding>) {
+        let profile = &self.settings.profile;
+        let follows_hooks = profile.keeps_state_at_home && !profile.precedes_proxy && profile.principal.is_empty();
+        if follows_hooks
+            && findings.iter().any(Finding::is_common_question)
+            && pass_for(call, &[], &self.secrets, &self.state).is_some_and(|pass| pass.take())
+        {
+            findings.retain(|finding| !finding.is_common_question());
+            let message = "let through: the agent's own hook has asked the user".into();
+            findings.push(Finding::Notice { kind: "flow", rule: "", message });
+        }
+    }
+
+    /// Whether only the user's yes in this session lets one of `findings` pass. A proxy would not know of that.
+    fn rests_on_approval(&self, call: &Call, findings: &[Finding]) -> bool {
+        let session = locked(&self.sessions).get(call.session).session.clone();
+        let is_approved = |leak: &Leak| leak.approval().is_some_and(|it| session.approved.contains(&it));
+        findings.iter().any(|finding| matches!(finding, Finding::Leak(leak) if is_approved(leak)))
     }
 
     /// Meets a [`Need::AskGit`]. It waits for git, which can take seconds.
@@ -219,11 +244,17 @@ impl Guard {
         planned: Option<(Arc<Plan>, Change)>,
         declined: &[Approval],
     ) -> Step {
+        let precedes_proxy = self.settings.profile.precedes_proxy;
+        let was_approved = precedes_proxy && self.rests_on_approval(call, &findings);
         let Decision { refusal, question, restorations, mut events } = decide(call, findings, &self.settings, declined);
         let alerts = events.iter_mut().filter_map(|(event, source)| self.report(event, *source)).collect();
         let may_run = refusal.is_none() || question.is_some();
         let (edits, restored) = self.edits(call, if may_run { restorations } else { Vec::new() });
         let fingerprint_after = (!edits.is_empty()).then(|| fingerprint(call, &edits));
+        let needs_pass = precedes_proxy && (question.is_some() || may_run && was_approved);
+        // Without a pass the proxy asks again, which is safe.
+        let pass = needs_pass.then(|| pass_for(call, &edits, &self.secrets, &self.state)).flatten();
+        let pass = pass.filter(|pass| pass.leave().is_ok());
         let base = planned.as_ref().map_or(&self.root, |(plan, _)| &plan.bases[0]);
         let (verdict, stage) = match (refusal, question.zip(events.pop())) {
             (None, _) => {
@@ -232,10 +263,11 @@ impl Guard {
                 (Verdict::Allow { edits }, Stage::Started)
             }
             (Some(refusal), None) => {
-                (Verdict::Deny { reason: self.reason(&refusal, base), rule: refusal.rule }, Stage::Refused)
+                (Verdict::Deny { reason: self.reason(&refusal, base).0, rule: refusal.rule }, Stage::Refused)
             }
             (Some(refusal), Some(((question, approvals), (event, _)))) => {
-                let (id, question, reason) = (random_id(), self.secrets.masked(&question), self.reason(&refusal, base));
+                let (id, question) = (random_id(), self.secrets.masked(&question));
+                let (reason, offer_id) = self.reason(&refusal, base);
                 // A client of the gateway must not write the settings that all its clients share.
                 let may_save = !approvals.is_empty() && self.settings.profile.principal.is_empty();
                 let offer =
@@ -254,13 +286,16 @@ impl Guard {
                     }
                     .into(),
                 );
-                (Verdict::Ask { id, question, rule: refusal.rule, reason, edits, scopes }, stage)
+                (Verdict::Ask { id, question, rule: refusal.rule, reason, edits, scopes, offer: offer_id }, stage)
             }
         };
         if let Some((plan, change)) = planned {
             let (session, before) = (call.session.unwrap_or_default().into(), fingerprint(call, &[]));
             let fingerprints = [before, fingerprint_after.unwrap_or(before)];
-            self.commit(&mut locked(&self.sessions), Pending { session, fingerprints, restored, plan, change, stage });
+            self.commit(
+                &mut locked(&self.sessions),
+                Pending { session, fingerprints, restored, plan, change, stage, pass },
+            );
         }
         Step::Done(verdict, alerts)
     }
@@ -281,12 +316,12 @@ impl Guard {
         (edits, restored)
     }
 
-    /// What the model is told of `refusal`, with how the user can take up its remedy.
-    fn reason(&self, refusal: &Refusal, base: &Path) -> String {
+    /// What the model is told of `refusal`, with how the user can take up its remedy, and that remedy's id.
+    fn reason(&self, refusal: &Refusal, base: &Path) -> (String, Option<String>) {
         let kept = self.offer(&refusal.setting, base).and_then(|offer| {
             offer.keep().inspect_err(|error| self.reporter.announce(Event::new("error", error.to_string()))).ok()
         });
-        let how = match (kept, &self.settings.profile.settings_file) {
+        let how = match (&kept, &self.settings.profile.settings_file) {
             (Some(id), file) => {
                 let place = file.as_ref().map(|file| format!(" It goes in {file}.")).unwrap_or_default();
                 format!("{place} To save it for this project, with no restart, they run: cofferdam allow {id}")
@@ -294,7 +329,7 @@ impl Guard {
             (None, Some(file)) if !refusal.setting.is_empty() => format!(" It goes in {file}, and takes a restart."),
             _ => String::new(),
         };
-        self.secrets.masked(&refusal.reason) + &how
+        (self.secrets.masked(&refusal.reason) + &how, kept)
     }
 
     /// The offer to save `setting`, unless it names a secret.
@@ -345,6 +380,7 @@ impl Guard {
         if matches!(answer, Answer::Yes(Scope::Session | Scope::Always)) {
             sessions.edit(&pending.session).approved.extend(approvals);
         }
+        pending.pass.take_if(|_| !is_yes).map(|pass| pass.take());
         // A question that was taken back says nothing about the calls that wait behind it.
         shared.get_or_init(|| answer != Answer::No);
         self.commit(&mut sessions, pending);

@@ -40,12 +40,12 @@ pub fn saved_by_browser(plan: &Plan, result: &Json) -> Vec<PathBuf> {
     places.filter(|path| RealDisk.is_file(path) && RealDisk.link(path).is_none()).collect()
 }
 
-/// Masks what the file has gained since it was `masked` bytes long, and returns its length. Each secret is overwritten
-/// where it is, so that the length stays the same.
-pub fn mask(path: &Path, masked: u64, secrets: &Secrets) -> io::Result<u64> {
+/// Masks what the file has gained since it was `masked` bytes long. Each secret is overwritten where it is, so that
+/// the length stays the same.
+pub fn mask(path: &Path, masked: u64, secrets: &Secrets) -> io::Result<()> {
     // A link planted among the captures must not have the guard overwrite a real secret.
     if RealDisk.link(path).is_some() || RealDisk.stat(path).is_some_and(|stat| stat.has_other_names) {
-        return Ok(masked);
+        return Ok(());
     }
     let (mut file, from) = (File::options().read(true).write(true).open(path)?, masked.saturating_sub(OVERLAP));
     let mut text = zeroize::Zeroizing::new(Vec::new());
@@ -58,5 +58,5 @@ pub fn mask(path: &Path, masked: u64, secrets: &Secrets) -> io::Result<u64> {
         file.seek(SeekFrom::Start(from + range.start as u64))?;
         file.write_all(&cover)?;
     }
-    Ok(from + text.len() as u64)
+    Ok(())
 }

@@ -26,6 +26,7 @@ mod marks;
 mod memory;
 mod observer;
 mod origin;
+mod passes;
 mod personal;
 mod pins;
 mod projects;

@@ -5,7 +5,7 @@ use crate::checks::support::{Change, Handles, Session};
 use crate::json::{Edit, Json};
 use crate::ledger::Content;
 use crate::settings::Approval;
-use crate::store::{Event, offers::Offer};
+use crate::store::{Event, offers::Offer, passes::Pass};
 use crate::tools::{Call, Plan};
 use std::collections::{HashMap, VecDeque};
 use std::hash::{BuildHasher, Hash, Hasher, RandomState};
@@ -39,6 +39,8 @@ pub struct Pending {
     pub plan: Arc<Plan>,
     pub change: Change,
     pub stage: Stage,
+    /// What has been left for a proxy, to be taken back if the call does not get there.
+    pub pass: Option<Pass>,
 }
 
 /// How far a pending call has got.
@@ -143,7 +145,15 @@ impl Sessions {
             (session.clone(), plan.clone(), restored.clone(), std::mem::take(change));
         change.start(self.edit(&session));
         change.move_shell(self.edit(&session));
-        Some(Pending { session, fingerprints: [fingerprint; 2], restored, plan, change, stage: Stage::Started })
+        Some(Pending {
+            session,
+            fingerprints: [fingerprint; 2],
+            restored,
+            plan,
+            change,
+            stage: Stage::Started,
+            pass: None,
+        })
     }
 }
 

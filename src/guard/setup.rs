@@ -155,6 +155,11 @@ impl Guard {
         locked(&self.sessions).edit(session).note_prompt(prompt, &self.memory.ledger);
     }
 
+    /// Forgets the last `count` prompts of `session`, which may not have come from the user.
+    pub fn retract_prompts(&self, count: usize, session: &str) {
+        locked(&self.sessions).edit(session).retract_prompts(count, &self.memory.ledger);
+    }
+
     /// Forgets what was kept for one agent session.
     pub fn end_session(&self, session: &str) {
         locked(&self.sessions).end(session);

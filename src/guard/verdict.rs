@@ -52,6 +52,9 @@ pub enum Verdict {
         /// For how long a yes can hold. Only hosts are told.
         #[serde(skip)]
         scopes: Vec<Scope>,
+        /// The id with which `cofferdam allow` saves a yes for always. Only hosts are told.
+        #[serde(skip)]
+        offer: Option<String>,
     },
     /// Do not run the call.
     Deny {
@@ -132,7 +135,14 @@ pub fn decide(call: &Call, findings: Vec<Finding>, settings: &Settings, declined
         decision.refusal = Some(question::refusal(&stopped));
     }
     if gravest == Some(Level::Ask) || gravest.is_none() && !consents.is_empty() {
-        decision.question = Some(question::ask(consents, &stopped));
+        let (question, approvals) = question::ask(consents, &stopped);
+        // Where nobody can be asked, this is the only way on.
+        if stopped.is_empty() && !approvals.is_empty() {
+            let offers =
+                |it: Refusal| if it.setting.is_empty() { it.unless(json!({ "approved": approvals })) } else { it };
+            decision.refusal = decision.refusal.map(offers);
+        }
+        decision.question = Some((question, approvals));
     }
     decision
         .question

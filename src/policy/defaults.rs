@@ -16,6 +16,9 @@ pub const SOURCE_EXTENSIONS: &str = "ts tsx mts cts js jsx mjs cjs map py pyi rb
 /// The rules for files in the dotenv format.
 pub const DOTENV_RULES: [&str; 6] = ["env-file", "env-variant", "env-suffixed", "env-backup", "envrc", "dev-vars"];
 
+/// The id of the rule for coding agents' own records. They are closed, but are no list of secrets to be learned.
+pub const TRANSCRIPTS: &str = "agent-transcript";
+
 const TEMPLATE: &str = "a template without real values";
 const DOTENV: &str = "dotenv files hold secrets";
 const SSH: &str = "it is an SSH private key";
@@ -74,6 +77,10 @@ pub const RULES: &[Row] = &[
     ("rclone-config", "rclone.conf", Block, "it holds storage logins"),
     ("huggingface-token", "**/huggingface/token **/.huggingface/token **/huggingface/stored_tokens", Block, "it is a Hugging Face token"),
     ("agent-login", "**/.codex/auth.json **/opencode/auth.json **/.gemini/oauth_creds.json", Block, "it holds an AI provider's login"),
+    (TRANSCRIPTS, "**/.claude/projects/**/*.jsonl **/.claude/history.jsonl **/.claude/file-history/** **/claude-cli-nodejs/** \
+        **/.codex/sessions/** **/.codex/archived_sessions/** **/.codex/history.jsonl **/.codex/*.sqlite* **/.codex/log/** \
+        **/.gemini/tmp/*/chats/** **/.gemini/tmp/*/logs.json **/opencode/opencode.db* **/share/opencode/storage/**",
+        Block, "an agent's records hold what was typed and printed, unmasked"),
     ("mcp-login", "**/.mcp-auth/**", Block, "it holds logins for MCP servers"),
     ("composer-auth", "**/.composer/auth.json **/composer/auth.json", Block, "it holds registry logins"),
     ("gpg-keys", "**/.gnupg/private-keys-v1.d/** secring.gpg", Block, "it holds GnuPG private keys"),

@@ -162,8 +162,9 @@ impl Policy {
     /// Whether a rule refuses to read the file with these `spellings`, or would if the user had not allowed it.
     pub fn holds_secrets(&self, spellings: &[String]) -> bool {
         let refuses = |class: &Classification| class.effect.refuses(Access::Read);
+        let built_in = Self::default().classify_spellings(spellings, false);
         self.own.matches(spellings).any(|row| refuses(&self.own.rows[row]))
-            || refuses(&Self::default().classify_spellings(spellings, false))
+            || refuses(&built_in) && built_in.rule.as_deref() != Some(defaults::TRANSCRIPTS)
     }
 
     /// The first of the user's entries and rules that matches any of `spellings`.

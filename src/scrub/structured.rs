@@ -64,8 +64,7 @@ impl<F: Fn(&[u8]) -> Vec<Finding>> Masker<'_, F> {
             self.text(key, "", (self.find)(key.value.as_bytes()));
             match (key.value.as_ref(), value) {
                 (_, Json::Text(text)) if done.is_some_and(|done| done.id == text.id) => {}
-                ("data", Json::Text(text))
-                    if matches!(map.str("type"), Some("image" | "audio")) && is_base64(text) && !is_svg(map) => {}
+                ("data" | "base64", Json::Text(text)) if is_picture_or_sound(map) && is_base64(text) => {}
                 ("blob", Json::Text(text)) if is_media(map) && is_base64(text) => {}
                 ("blob" | "data", Json::Text(text))
                     if (key.value == "blob" || is_svg(map))
@@ -178,6 +177,12 @@ impl<F: Fn(&[u8]) -> Vec<Finding>> Masker<'_, F> {
 pub fn is_media(resource: &Json) -> bool {
     let kind = resource.str("mimeType").unwrap_or_default();
     ["image/", "audio/", "video/"].iter().any(|start| kind.starts_with(start)) && !is_svg(resource)
+}
+
+/// Whether `block` has the type `image` or `audio`, or a media type such as `image/png`, and is not text in disguise.
+fn is_picture_or_sound(block: &Json) -> bool {
+    let kind = block.str("media_type").or(block.str("type")).unwrap_or_default();
+    matches!(kind.split('/').next(), Some("image" | "audio")) && !kind.contains("svg") && !is_svg(block)
 }
 
 fn is_svg(block: &Json) -> bool {

@@ -5,7 +5,7 @@ use super::profile::Profile;
 use super::read::read;
 use crate::policy::Domains;
 use crate::scrub::{Patterns, Terms};
-use crate::tools::Overrides;
+use crate::tools::{Call, Overrides};
 use crate::{Error, Result};
 use serde_json::{Map, Value, json};
 use std::collections::BTreeMap;
@@ -142,6 +142,11 @@ impl Settings {
             Some(layer) => Error::config(layer.locate(&format!("{}{rest}", layer.key_of(option))), problem),
             None => error,
         }
+    }
+
+    /// Whether placeholders are handles for `call`. Where no layer says, they are if its values can be put back.
+    pub fn restores(&self, call: &Call) -> bool {
+        self.options.restore || call.takes_edits && self.origin("restore").is_none()
     }
 
     /// The options that say what tools are.

@@ -24,6 +24,12 @@ pub struct Profile {
     pub keeps_state_at_home: bool,
     /// Further files that the agent must not touch, such as the one that configures the guard.
     pub own_files: Vec<PathBuf>,
+    /// The guard's code and the plugins that load it, with links followed. The agent may read them, and not change them.
+    pub loader_files: Vec<PathBuf>,
+    /// The user's settings for their agents and clients, with links followed, since their names may not give them away.
+    pub client_files: Vec<PathBuf>,
+    /// The host's calls to MCP servers may pass the proxy next, which must not ask about them again.
+    pub precedes_proxy: bool,
     /// Whose ledger this is; the system user's if empty.
     pub principal: String,
     /// Where a refusal tells the user to put the option that it offers.

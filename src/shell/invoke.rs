@@ -5,6 +5,7 @@ use super::programs::{Invocation, is_loading};
 use super::remote::Outgoing;
 use super::roles::{Role, Trait};
 use super::state::Shell;
+use super::tampering::tampering;
 use super::value::{Source, UNKNOWN, Value};
 use super::{Action, Feed, Remote, windows};
 use once_cell::sync::Lazy;
@@ -50,6 +51,7 @@ impl Shell {
         let is_id = |word: &Value| word.text.len() == 10 && word.text.bytes().all(|byte| byte.is_ascii_hexdigit());
         self.script.loosens_guard |=
             call.is(Trait::Loosens) || words.iter().skip_while(|word| word.text != "allow").any(is_id);
+        self.script.tampering = self.script.tampering.max(tampering(name, words).filter(|_| !call.is(Trait::Filter)));
         self.script.has_program_output |= !call.is(Trait::Filter) && !call.is(Trait::Quiet);
         self.script.may_test_values |=
             self.sought_names.as_ref().is_none_or(|sought| !sought.is_empty()) && !call.is(Trait::Quiet);

@@ -35,6 +35,7 @@ mod script;
 mod state;
 mod statements;
 mod syntax;
+mod tampering;
 #[cfg(test)]
 mod tests;
 mod tokens;
@@ -50,6 +51,7 @@ pub use output::Output;
 pub use remote::{is_url, repository_at};
 pub use script::{Action, Feed, FileUse, Remote, Script, Stored};
 pub use state::Surroundings;
+pub use tampering::Tampering;
 
 use crate::{Error, Result};
 use state::Shell;

@@ -2,6 +2,7 @@
 
 use super::git::GitStep;
 use super::output::Output;
+use super::tampering::Tampering;
 use crate::text::urls;
 use std::path::PathBuf;
 
@@ -32,6 +33,8 @@ pub struct Script {
     pub prints_more: bool,
     /// Whether it runs `cofferdam allow`, which is for the user alone.
     pub loosens_guard: bool,
+    /// The gravest change that it makes to how the guard is set up, besides those to its `files`.
+    pub tampering: Option<Tampering>,
 }
 
 /// One use of a file or folder.

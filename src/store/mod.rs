@@ -1,10 +1,11 @@
-//! What is kept on disk: the seal key, the journal, the count of questions, remedies, and the ledger's store.
+//! What is kept on disk: the seal key, the journal, the count of questions, remedies, passes, and the ledger's store.
 //!
 //! Each file has a format version, is private to the user, and may be used by several processes at once.
 
 mod files;
 mod journal;
 pub mod offers;
+pub mod passes;
 pub mod pins;
 mod questions;
 mod seal;

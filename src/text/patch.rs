@@ -1,4 +1,4 @@
-//! Reads which files a patch changes, be it a unified diff or in the format of `apply_patch`.
+//! Reads which files a patch changes and how, be it a unified diff or in the format of `apply_patch`.
 
 /// How a patch in the format of `apply_patch` starts.
 pub const BEGINNING: &str = "*** Begin Patch";
@@ -19,6 +19,28 @@ pub fn file_in_heading(line: &str) -> Option<&str> {
 /// Whether `patch` moves or copies a file, so that its content gets another name.
 pub fn moves_file(patch: &str) -> bool {
     patch.lines().any(|line| MOVED.iter().any(|heading| line.trim_start().starts_with(heading)))
+}
+
+/// The old and the new text of each hunk that `patch` has for `file`; none if it deletes or moves a file.
+pub fn hunks(patch: &str, file: &str) -> Vec<(String, String)> {
+    let (mut hunks, mut is_for_file) = (Vec::<(String, String)>::new(), false);
+    for line in patch.lines() {
+        let heading = file_in_heading(line);
+        is_for_file = heading.map_or(is_for_file, |name| name == file);
+        if is_for_file && (moves_file(line) || line.contains("*** Delete File: ")) {
+            return Vec::new();
+        }
+        if heading.is_some() || line.starts_with("@@") {
+            hunks.push(Default::default());
+        } else if let Some((old, new)) = hunks.last_mut().filter(|_| is_for_file) {
+            let (sign, text) = line.split_at_checked(1).unwrap_or((" ", line));
+            for (side, _) in [(old, "-"), (new, "+")].into_iter().filter(|(_, own)| sign == *own || sign == " ") {
+                side.extend([text, "\n"]);
+            }
+        }
+    }
+    hunks.retain(|(old, new)| old != new);
+    hunks
 }
 
 #[test]

@@ -25,6 +25,8 @@ pub struct Call<'a> {
     pub envelope: &'a Json<'a>,
     /// The variables that the host sets for a shell tool's command.
     pub variables: &'a Json<'a>,
+    /// Whether whoever makes the call will run it with the verdict's arguments, as `wrap` does.
+    pub takes_edits: bool,
 }
 
 impl<'a> Call<'a> {
@@ -40,6 +42,7 @@ impl<'a> Call<'a> {
             is_tool: true,
             envelope: &Json::Null,
             variables: &Json::Null,
+            takes_edits: false,
         }
     }
 
@@ -63,6 +66,7 @@ impl<'a> Call<'a> {
             session: optional("session")?,
             is_open_world: open_world_hint(call),
             variables: call.get("shellVariables").unwrap_or(&Json::Null),
+            takes_edits: call.get("takesEdits").is_some_and(|it| it.to_value() == true),
             ..Self::of(tool, call.get("args").unwrap_or(&Json::Null))
         })
     }

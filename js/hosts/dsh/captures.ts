@@ -33,7 +33,8 @@ export class Captures {
     const masked = this.#maskedBytes.get(file) ?? 0
     if (!found?.isFile() || found.size === masked) return
     try {
-      this.#maskedBytes.set(file, native.maskCapture(this.guard, file, masked))
+      native.tell(this.guard, { captured: { file, masked } })
+      this.#maskedBytes.set(file, found.size)
     } catch (error) {
       log(messageOf(error))
     }

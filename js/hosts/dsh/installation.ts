@@ -1,26 +1,23 @@
 // Where dsh keeps what loads the guard, and its own secrets.
 
-import { readdirSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { parseArgs } from 'node:util'
 import type { Guard } from '../../../index.js'
 import type { Context } from './cordis.js'
 import { native } from '../../engine/index.cjs'
+import { codeInPackage, PACKAGE } from '../../installation.js'
 
-const PACKAGE = fileURLToPath(new URL('../../..', import.meta.url))
 const KEY_STORE = '.credentials.yaml'
 const IN_PROFILE = ['cordis.patch.yml', 'cordis.yml', 'package.json', 'pnpm-workspace.yaml']
 /** Session logs hold what the user typed, and whatever was read before the guard was installed. */
 const IN_HOME = ['cordis.patch.yml', KEY_STORE, '.env', 'sessions']
-/** Not the whole package, which may be a checkout that the agent works on. */
-const IN_PACKAGE = /^(dist|binding\.cjs|package\.json|cordis\.patch\.yml|.*\.node)$/
 
 /** The files that the agent must not touch, since they could unload or replace the guard, or hold dsh's secrets. */
 export function ownFiles(ctx: Context): string[] {
   const inHome = ctx.get('dshHomePath')
   const profile = ctx.baseUrl?.startsWith('file:') ? fileURLToPath(ctx.baseUrl) : undefined
-  const code = readdirSync(PACKAGE).filter((file) => IN_PACKAGE.test(file))
+  const code = codeInPackage()
   const inProfile = [...IN_PROFILE, ...code.map((file) => join('node_modules/cofferdam', file))]
   return [
     ...(inHome ? IN_HOME.map((file) => inHome(file)) : []),

@@ -3,6 +3,7 @@
 import { resolve } from 'node:path'
 import type { Guard } from '../../../index.js'
 import { native, type Profile } from '../../engine/index.cjs'
+import { setupFiles, SHELL_DOTENV_ADVICE } from '../../installation.js'
 import { isFolder } from '../../paths.js'
 import type { Dialect } from './dialect.js'
 import { Bridge } from './versions/bridge.js'
@@ -29,6 +30,8 @@ export interface Host {
   offersInspection?: boolean
   /** Whether the client's roots are workspaces. */
   takesRoots: boolean
+  /** Hears of each call of a server's tool. */
+  onCall?(server: string): void
 }
 
 /** An HTTP client, or with `isShared` all those of one principal that come without a session. */
@@ -39,10 +42,9 @@ export interface Visit {
 
 /** A client starts the proxy in any folder, and gives the agent the `sg_*` tools only if the proxy lists them. */
 export function proxyProfile(hasFile: boolean, offersInspection: boolean): Profile {
-  const advice =
-    'In a shell, "cofferdam env view FILE" shows its names and plain settings, and "cofferdam env set FILE KEY=VALUE" ' +
-    "changes one value. With no shell, ask the user to run those, or to start the proxy with --inspect."
+  const advice = `${SHELL_DOTENV_ADVICE} With no shell, ask the user to run those, or to start the proxy with --inspect.`
   return {
+    ...setupFiles(),
     hasNoWorkspace: true,
     keepsStateAtHome: true,
     settingsFile: hasFile ? "the proxy's configuration file" : '~/.secret-guard/config.json',
@@ -58,7 +60,8 @@ export function connectTo(host: Host, backpressure: Backpressure, visit?: Visit)
   const bridged = (server: Server): Connect => (client) => new Bridge(direct(server), client)
   const screened = (server: Server, reach: (server: Server) => Connect): Connect => {
     const about = { server: server.id, session: visit?.session }
-    return (client) => new Screen({ guard, dialect, about, isShared: visit?.isShared }, reach(server), client)
+    const onCall = (): void => host.onCall?.(server.id)
+    return (client) => new Screen({ guard, dialect, about, isShared: visit?.isShared, onCall }, reach(server), client)
   }
   const all: Connect = (client) => {
     if (Array.isArray(servers)) return new Hub(new Map(servers.map((it) => [it.id, screened(it, bridged)])), dialect, client)

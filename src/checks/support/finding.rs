@@ -43,6 +43,14 @@ impl Finding {
         matches!(self, Self::Notice { .. } | Self::Restore(_) | Self::Leak(Leak { level: Level::Note, .. }))
     }
 
+    /// Whether this is a question that any guard could ask about the call, rather than one about this guard's handles.
+    pub fn is_common_question(&self) -> bool {
+        matches!(
+            self,
+            Self::Consent(..) | Self::Leak(Leak { level: Level::Ask, cargo: Cargo::Data | Cargo::Secret, .. })
+        )
+    }
+
     /// The approval that would settle this, if the user is to be asked about it.
     pub fn open_approval(&self) -> Option<Approval> {
         match self {

@@ -17,6 +17,7 @@ mod outcome;
 pub mod outgoing;
 mod overlap;
 mod pieces;
+pub mod rewrite;
 mod secrets;
 mod session;
 pub mod slot;

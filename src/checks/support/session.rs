@@ -40,6 +40,11 @@ pub struct Session {
 }
 
 impl Session {
+    /// Forgets the last `count` prompts.
+    pub fn retract_prompts(&mut self, count: usize, ledger: &Ledger) {
+        self.typed = self.typed.without_last(count, ledger).into();
+    }
+
     /// Notes what the user typed.
     pub fn note_prompt(&mut self, prompt: &str, ledger: &Ledger) {
         Arc::make_mut(&mut self.typed).add(prompt, ledger);

@@ -32,6 +32,8 @@ const LINKS: [(&str, &str); 3] = [("notes-link", ".env"), ("home-link", "home"),
 pub struct World {
     pub options: Value,
     pub profile: Value,
+    /// Further files, each with its text.
+    pub files: Vec<(&'static str, &'static str)>,
     /// What a private tool called `notes` has returned.
     pub seen: String,
     /// What one called `inbox` has returned since.
@@ -59,6 +61,7 @@ impl World {
         let settings = &Settings::new(vec![layer], read("", &self.profile).unwrap()).unwrap();
         let files = FILES.split(' ').map(|file| (file, format!("API_KEY={KNOWN_VALUE}")));
         let files = files.chain(LINKS.map(|(link, target)| (link, format!("-> {target}"))));
+        let files = files.chain(self.files.iter().map(|&(file, text)| (file, text.into())));
         let disk = Arc::new(FakeDisk(files.map(|(file, text)| (format!("{ROOT}/{file}").into(), text)).collect()));
         let surroundings = &Surroundings { disk, protects_name: Policy::protects_name, variables: Vec::new() };
         let mut workspace = Workspace::default();

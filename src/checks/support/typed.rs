@@ -14,6 +14,8 @@ const MAX_TEXT: usize = 1 << 20;
 #[derive(Default, Clone)]
 pub struct Typed {
     text: Zeroizing<String>,
+    /// Where each prompt starts in the text.
+    starts: Vec<usize>,
     /// Their hashes, which the ledger's searches pass over.
     pub prints: Arc<Prints>,
     /// The destinations and the personal data in them, as mentions name those.
@@ -28,8 +30,20 @@ impl Typed {
         if self.text.len() > MAX_TEXT {
             (*self, start) = (Self { text: tail(&self.text, MAX_TEXT / 2).to_owned().into(), ..Self::default() }, 0);
         }
+        self.starts.push(start);
         mentions::in_text("", &self.text[start..], true, &mut |mention| _ = self.names.insert(mention.name));
         ledger.add_prints(&self.text[start..], Arc::make_mut(&mut self.prints));
+    }
+
+    /// The same without the last `count` prompts.
+    pub fn without_last(&self, count: usize, ledger: &Ledger) -> Self {
+        let mut kept = Self::default();
+        for prompt in
+            [&self.starts[..], &[self.text.len()]].concat().windows(2).take(self.starts.len().saturating_sub(count))
+        {
+            kept.add(&self.text[prompt[0]..prompt[1] - 1], ledger);
+        }
+        kept
     }
 
     /// Whether the user typed the number that a mention calls `name`.

@@ -20,6 +20,8 @@ export interface Screening {
   dialect: Dialect
   /** Several clients may be behind it, so no yes can be for "this session". */
   isShared?: boolean
+  /** Hears of each call of a tool. */
+  onCall?(): void
 }
 
 const MAX_TASKS = 1024
@@ -68,7 +70,8 @@ export class Screen implements Link {
       this.#open.delete(cancelled)
       if (this.#held.delete(cancelled)) return
     }
-    const { guard, about, isShared } = this.screening
+    const { guard, about, isShared, onCall } = this.screening
+    if (message.body.method === 'tools/call') onCall?.()
     const mayWait = isRequest(message) && !isShared && !this.#approvals.isRetry(original)
     const decided = driverOf(guard).judge(about, message.raw, mayWait)
     const isBarrier = message.id === undefined || isGreeting(message)

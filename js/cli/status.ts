@@ -1,0 +1,40 @@
+import { commandGuard } from '../hosts/mcp/config/index.js'
+import { type Entry, status } from '../init/status.js'
+import { messageOf } from '../log.js'
+import { print, printJson } from '../terminal.js'
+import { configIn } from './settings.js'
+import { parse, UsageError } from './usage.js'
+
+export async function run(args: string[]): Promise<number> {
+  const { values, positionals } = parse(args, { json: { type: 'boolean' } })
+  if (positionals.length > 0) throw new UsageError('status takes no path; run it in the project')
+  const { agents, servers } = status()
+  const problems = await settingsProblems()
+  if (agents.length + servers.length === 0) problems.push("found no coding agent and no MCP client's server")
+  const guarded = problems.length === 0 && [...agents, ...servers].every((entry) => entry.guarded)
+  if (values.json) printJson({ version: 1, guarded, problems, agents, servers }, 2)
+  else {
+    for (const agent of agents) show(agent.client, agent)
+    for (const server of servers) show(`${server.client}, server ${server.name}`, server)
+    for (const problem of problems) print(['red', problem])
+  }
+  return guarded ? 0 : 1
+}
+
+/** With wrong settings no guard starts, and every call is stopped. */
+async function settingsProblems(): Promise<string[]> {
+  try {
+    const traceless = { options: { audit: { enabled: false }, store: { type: 'memory' }, watchRules: false } }
+    await commandGuard({ hasNoWorkspace: true, keepsStateAtHome: true }, traceless, configIn(undefined)).close()
+    return []
+  } catch (error) {
+    return [`no guard can start: ${messageOf(error)}`]
+  }
+}
+
+function show(title: string, { guarded, problems, open, lastCall }: Entry): void {
+  const seen = lastCall ? `last call ${new Date(lastCall).toLocaleString('sv')}` : 'no call seen yet'
+  print(['bold', title], ': ', guarded ? ['green', 'guarded'] : ['red', 'NOT GUARDED'], ['dim', `, ${seen}`])
+  for (const problem of problems) print(['yellow', `  ${problem}`])
+  for (const gap of guarded ? open : []) print(['dim', `  open: ${gap}`])
+}

@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync,
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { onTestFinished } from 'vitest'
+import { onTestFinished, vi } from 'vitest'
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url))
 export const CLI = join(ROOT, 'dist/cli/main.js')
@@ -23,7 +23,8 @@ export function githubToken() {
 /** A folder that holds `files`, removed when the test ends. */
 export function scratch(files: Record<string, string | Buffer> = {}) {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'cofferdam-test-')))
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }))
+  // A process that is just ending may still write there.
+  onTestFinished(() => vi.waitFor(() => rmSync(folder, { recursive: true, force: true }), 10_000))
   for (const [name, content] of Object.entries(files)) {
     mkdirSync(dirname(join(folder, name)), { recursive: true })
     writeFileSync(join(folder, name), content)

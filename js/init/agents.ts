@@ -33,7 +33,7 @@ export const OPEN: Record<AgentName, string[]> = {
     'AGENTS.md, errors of MCP servers without the proxy, and "!" commands',
     'it cannot ask, so a question is a refusal',
   ],
-  gemini: ['"!" commands in its own records', 'headless, a question is a refusal'],
+  gemini: ['a masked result is marked as an error', 'headless, a question is a refusal'],
   opencode: ['--pure', 'it cannot ask, so a question is a refusal'],
   cursor: ['results are not masked', NOT_RUN],
   copilot: ['results are not masked', NOT_RUN],

@@ -11,7 +11,7 @@ function withParents(node: Node, parent?: Node): Node {
 
 export class TomlDocument extends Document {
   constructor(text: string) {
-    super(text, withParents(native.readClientSettings('.toml', text).toml as Node))
+    super(text, withParents(native.readClientSettings('config.toml', text).toml as Node))
   }
 
   override addAfter(value: Node, key: string, source: string): Edit {

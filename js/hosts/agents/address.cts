@@ -1,11 +1,10 @@
 // Where the resident guard listens, and which installation this is. Every hook loads this, so it loads next to nothing.
 
 import fs = require('node:fs')
-import os = require('node:os')
 
 export const IS_WINDOWS = process.platform === 'win32'
 /** Only the user may enter this folder. */
-export const FOLDER = `${os.homedir()}/.secret-guard/run`
+export const FOLDER = `${(!IS_WINDOWS && process.env.HOME) || require('node:os').homedir()}/.secret-guard/run`
 /** The socket. On Windows it is a file that holds a pipe's name, which is random so that no other user takes it first. */
 export const ENTRANCE = 'cofferdam.sock'
 /** This folder exists while a hook is starting the resident guard. */

@@ -2,8 +2,7 @@
 // prints the answer. It runs several times for each tool call, so it loads neither the addon nor an HTTP client.
 
 import fs = require('node:fs')
-import net = require('node:net')
-import { address, edition, type Envelope, FOLDER, GIVES_WAY } from './address.cjs'
+import { address, edition, type Envelope, FOLDER, GIVES_WAY, IS_WINDOWS } from './address.cjs'
 
 /** Longer than the auditors or git may take, and shorter than the agents wait, since most then let the call run. */
 const TIMEOUT_MS = 25_000
@@ -11,15 +10,43 @@ const MAX_TRIES = 4
 
 const trouble = (): typeof import('./trouble.cjs') => require('./trouble.cjs')
 
+/** Sends `request`, gives each piece of the reply to `receive`, and calls that with nothing at the end or on an error. */
+type Exchange = (request: Buffer, receive: (piece?: Buffer) => void) => void
+
+const overSocket: Exchange = (request, receive) => {
+  const socket = (require('node:net') as typeof import('node:net')).connect(address())
+  socket.on('data', receive).on('end', () => receive()).on('error', () => receive()).write(request)
+}
+
+/**
+ * Loading `node:net` takes up to a fifth as long as starting Node, so this uses the handle under it. That is no public
+ * interface, and is used only in the versions of Node where it has been tried.
+ */
+const overHandle: Exchange = (request, receive) => {
+  const binding = Reflect.get(process, 'binding')
+  const { Pipe, PipeConnectWrap, constants } = binding('pipe_wrap')
+  const { WriteWrap, streamBaseState, kReadBytesOrError } = binding('stream_wrap')
+  const [pipe, connecting] = [new Pipe(constants.SOCKET), new PipeConnectWrap()]
+  pipe.onread = (bytes?: ArrayBuffer): void => {
+    const length: number = streamBaseState[kReadBytesOrError]
+    if (length !== 0) receive(bytes && Buffer.from(bytes, 0, length))
+  }
+  connecting.oncomplete = (error: number): void => {
+    // The write holds on to `request`, so that it is not collected while it is on its way.
+    const writing = Object.assign(new WriteWrap(), { request, oncomplete() {} })
+    if (error || pipe.writeBuffer(writing, request) || pipe.readStart()) receive()
+  }
+  if (pipe.connect(connecting, address())) receive()
+}
+
 /** Undefined if the resident guard is not there, or ended before it had answered. */
 function post(head: string, event: Buffer): Promise<{ status: number; body: Buffer } | undefined> {
+  const exchange = parseInt(process.versions.node) <= 24 && !IS_WINDOWS ? overHandle : overSocket
+  const start = `POST / HTTP/1.0\r\nContent-Length: ${Buffer.byteLength(head) + event.length}\r\n\r\n${head}`
   return new Promise<Buffer>((resolve) => {
+    const pieces: Buffer[] = []
     process.chdir(FOLDER)
-    const [socket, chunks] = [net.connect(address()), [] as Buffer[]]
-    const done = (): void => resolve(Buffer.concat(chunks))
-    socket.on('data', (chunk) => chunks.push(chunk)).on('end', done).on('error', done)
-    const length = Buffer.byteLength(head) + event.length
-    socket.write(Buffer.concat([Buffer.from(`POST / HTTP/1.0\r\nContent-Length: ${length}\r\n\r\n${head}`), event]))
+    exchange(Buffer.concat([Buffer.from(start), event]), (piece) => (piece ? pieces.push(piece) : resolve(Buffer.concat(pieces))))
   }).then(parse, () => undefined)
 }
 

@@ -1,5 +1,7 @@
 // The opencode plugin, which runs in opencode's own process. The file that `init` writes loads this one.
 
+import { readdirSync, statSync } from 'node:fs'
+import { basename, dirname, join } from 'node:path'
 import { Recent, take } from '../mcp/wire/link.js'
 import type { Conversation, ToolCall } from './conversation.js'
 import { type Agent, Guards } from './guards.js'
@@ -34,8 +36,17 @@ interface Part {
 
 const AGENT: Agent = { name: 'opencode', profile: { cannotAsk: true }, trustsPrompts: true }
 const MAX_CALLS = 4096
+const SPILLED_WITHIN_MS = 60_000
 // opencode loads the plugin once for each folder that it has open.
 const guards = new Guards()
+
+/** opencode saves a long output twice in one folder, and names only the copy that it finished last. */
+function spillsBeside(named: string): string[] {
+  const changed = (file: string): number => statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? NaN
+  const [folder, finished] = [dirname(named), changed(named)]
+  const files = basename(folder) === 'tool-output' && finished ? readdirSync(folder).map((name) => join(folder, name)) : []
+  return files.filter((file) => Math.abs(changed(file) - finished) < SPILLED_WITHIN_MS)
+}
 
 export function hooksFor({ directory }: { directory: string }): Record<string, Hook> {
   /** A subagent works for the same user on the same task, so it is in the conversation of the agent that began it. */
@@ -109,7 +120,7 @@ export function hooksFor({ directory }: { directory: string }): Record<string, H
       const masked = await conversation.after(take(unfinished, tool.callID) ?? callOf(tool), { output, content, structuredContent })
       const { summary } = masked
       Object.assign(tool.args ?? {}, written.get(tool.callID))
-      if (!content) conversation.spilled(metadata?.outputPath)
+      if (!content && typeof metadata?.outputPath === 'string') spillsBeside(metadata.outputPath).forEach((it) => conversation.spilled(it))
       if (masked.changed) Object.assign(result, masked.result)
       if (metadata) result.metadata = conversation.record(tool.tool, metadata)
       if (summary && result.content) result.content = [...result.content, { type: 'text', text: summary }]

@@ -39,8 +39,8 @@ function errorsIn(code) {
   return status === 0 ? '' : `tsc ended with ${status}: ${stdout}`
 }
 
-test("the manual's example compiles under strict, since a verdict's action tells its members", () => {
-  const [, example] = /^```ts\r?\n([^]*?)^```/m.exec(readFileSync(join(ROOT, 'docs/library.md'), 'utf8'))
-  expect(errorsIn(example)).toBe('')
+test("the manual's examples compile under strict, since a verdict's action tells its members", () => {
+  const [[, wrapped], [, example]] = readFileSync(join(ROOT, 'docs/library.md'), 'utf8').matchAll(/^```ts\r?\n([^]*?)^```/gm)
+  expect([errorsIn(wrapped), errorsIn(example)]).toEqual(['', ''])
   expect(errorsIn(example.replace("verdict.action === 'ask'", 'verdict.rule'))).toContain("'string | undefined'")
 })

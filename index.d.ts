@@ -369,8 +369,8 @@ export interface Rule {
   /** Names the rule in refusals and the journal. */
   id: string
   /**
-   * A gitignore-like pattern that ignores case. Without a `/` it matches the file's name; with one, the whole
-   * path.
+   * A gitignore-like pattern that ignores case. Without a `/` it matches a name at any depth; with one, the
+   * whole path. One that matches a folder covers all that is in it.
    */
   match: string
   /** What the rule does. */

@@ -94,14 +94,14 @@ test.each(['openai', 'google'])('Anthropic and %s get their own requests, at the
     anthropic: {
       url: '/v1/messages',
       headers: { 'x-api-key': KEYS.AUDIT_anthropic, 'anthropic-version': '2023-06-01' },
-      body: { model: 'small-1', max_tokens: 2048, system, messages: [{ role: 'user', content: user }] },
+      body: { model: 'small-1', max_tokens: 8192, system, messages: [{ role: 'user', content: user }] },
     },
     openai: {
       url: '/v1/chat/completions',
       headers: { authorization: `Bearer ${KEYS.AUDIT_openai}` },
       body: {
         model: 'small-1',
-        max_completion_tokens: 2048,
+        max_completion_tokens: 8192,
         messages: [
           { role: 'system', content: system },
           { role: 'user', content: user },
@@ -114,7 +114,7 @@ test.each(['openai', 'google'])('Anthropic and %s get their own requests, at the
       body: {
         systemInstruction: { parts: [{ text: system }] },
         contents: [{ role: 'user', parts: [{ text: user }] }],
-        generationConfig: { maxOutputTokens: 2048 },
+        generationConfig: { maxOutputTokens: 8192 },
       },
     },
   }
@@ -196,7 +196,11 @@ describe.each([
   ['HTTP 429', () => ({ status: 429 })],
   ['HTTP 307', () => ({ status: 307, headers: { location: '/elsewhere' } })],
   ['its reply is no verdict', () => 'Looks fine to me.'],
-  ['its reply is no verdict', () => ({ body: '<html>' })],
+  ['its reply is empty', () => ({ body: '<html>' })],
+  ['its model refused', () => ({ body: '{"promptFeedback": {"blockReason": "SAFETY"}}' })],
+  ['used up 8192 tokens', () => ({ body: '{"candidates": [{"finishReason": "MAX_TOKENS"}]}' })],
+  ['is unknown or does not take this request', () => ({ status: 404 })],
+  ['the key in AUDIT_google was refused', () => ({ status: 403 })],
   ['its reply is too long', () => ' '.repeat(2 << 20)],
   ['the variable AUDIT_google is not set', undefined],
 ])('when an auditor fails with: %s', (cause, mind) => {

@@ -35,7 +35,8 @@ describe('the command', () => {
   })
 
   test.each(COMMANDS)('the help and the manual name every flag of %s', (command) => {
-    const source = readFileSync(join(ROOT, `js/cli/${command}.ts`), 'utf8')
+    const files = command === 'proxy' ? [command, 'remote'] : [command]
+    const source = files.map((name) => readFileSync(join(ROOT, `js/cli/${name}.ts`), 'utf8')).join('')
     const flags = [...source.matchAll(/([\w-]+)'?: \{ type: '(?:string|boolean)'/g)].map(([, flag]) => `--${flag}`)
     const { status, stdout } = cofferdam([command, '--help'])
     expect(status).toBe(0)
@@ -60,7 +61,7 @@ describe('the command', () => {
     ['check', 'needs a path'],
     ['check --root missing a', '--root is not a folder'],
     ['check --rules missing.json a', 'does not exist'],
-    ['check --self-test a', 'goes only with'],
+    ['check --self-test a', 'goes with no path'],
   ])('"%s" is wrong usage', (line, cause) => {
     expect(cofferdam(line.split(' ').filter(Boolean))).toMatchObject({
       status: 2,
@@ -192,10 +193,29 @@ describe('check --self-test', () => {
   })
 
   test.each([
+    [{ maskResults: false }, 'a token in a log is masked'],
+    [{ allow: ['**'] }, 'reading .env is refused'],
+    [{ onLeak: 'log' }, 'sending a private file is stopped'],
+    [{ tools: { '*': { reach: 'local' } } }, 'sending a private file is stopped'],
+  ])("fails under the user's settings %j", (options, check) => {
+    const home = scratch({ '.secret-guard/config.json': JSON.stringify(options) })
+    const { status, stdout } = cofferdam(['check', '--self-test', '--json'], { cwd: scratch(), env: environment(home) })
+    expect([status, jsonLines(stdout)]).toEqual([1, expect.arrayContaining([{ check, ok: false }])])
+  })
+
+  test.each([{ store: { type: 'tape' } }, { http: { maxSessions: 'many' } }, { audit: { enabled: 1 } }])(
+    'and check refuse %j, as the proxy does',
+    (options) => {
+      const cwd = scratch({ 'c.json': JSON.stringify(options) })
+      for (const last of ['--self-test', 'a.txt']) expect(cofferdam(['check', '--config', 'c.json', last], { cwd }).status).toBe(2)
+    },
+  )
+
+  test.each([
     [
       'passes everything on',
       "(await import('node:child_process')).spawnSync(args.at(-2), args.slice(-1), { stdio: 'inherit' }).status",
-      /^(ok .*\n){2}(FAILED .*\n){5}This installation does NOT/,
+      /^(ok .*\n){2}(FAILED .*\n){6}This installation does NOT/,
     ],
     ['does not start', "Promise.reject(new Error('it is broken'))", /gave no answer.*it is broken/],
   ])('fails in an installation whose proxy %s', (_, body, expected) => {

@@ -14,6 +14,7 @@ import { join } from 'node:path'
 import { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { parse } from 'jsonc-parser'
+import { parse as parseJsonc } from 'jsonc-parser'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { userPlaces } from '../dist/init/places.js'
 import { plan } from '../dist/init/plan.js'
@@ -102,7 +103,9 @@ describe('the edit', () => {
   })
 
   test.each([
-    ['{"type": "http", "url": "https://example.com/mcp"}', 'NOT GUARDED: it is remote'],
+    ['{"type": "sse", "url": "https://example.com/mcp"}', 'NOT GUARDED: it is remote, on the older'],
+    ['{"url": "https://example.com/mcp", "oauth": {"clientId": "a"}}', 'its "oauth" is for the client'],
+    ['{"command": "node", "args": ["a.js"], "dev": {"debug": {"type": "node"}}}', 'debug'],
     ['{"command": "npx -y a"}', 'a whole command line'],
     [JSON.stringify({ command: `${NODE} server.js` }), 'a whole command line'],
     ['{"command": "npx", "args": "-y a"}', 'not a list'],
@@ -115,6 +118,18 @@ describe('the edit', () => {
       text: entry(body),
       servers: [{ note: expect.stringContaining(note) }],
     })
+  })
+
+  test.each([
+    '{"type": "http", "url": "https://example.com/mcp"}',
+    '{"serverUrl": "https://example.com/mcp", /* mine */ "headers": {"Authorization": "Bearer ${KEY}"}}',
+    '{\n  "httpUrl": "https://example.com/mcp",\n  "timeout": 5\n}',
+  ])('puts the proxy before the remote server %s, keeps its keys off the command line, and is undone', (body) => {
+    const { text } = plan(entry(body), HERE)
+    const { args } = parseJsonc(text).mcpServers.a
+    expect(args.slice(-2)).toEqual(['--url', 'https://example.com/mcp'])
+    expect(args.join()).not.toContain('KEY')
+    expect([plan(text, HERE).text, plan(text, undefined).text]).toEqual([text, entry(body)])
   })
 
   test.each(['C:\\Program Files\\a\\a.exe', '${userHome}/My Tools/a', '/opt/cofferdam/bin/a'])(
@@ -212,7 +227,7 @@ describe('init', () => {
     const { status, stdout, stderr } = init()
     expect([status, read(file), readdirSync(home)]).toEqual([1, text, ['mcp.json']])
     expect(stderr).toContain('--yes')
-    expect(stdout).toMatch(/\+ "args": \[.*"proxy".*\n.*remote: NOT GUARDED/)
+    expect(stdout).toMatch(/\+ "args": \[.*"proxy".*\n.*remote: guard/)
     const all = stdout + init('--yes').stdout + init('--undo', '--yes').stdout
     for (const hidden of [token, shapeless, '\x1b']) expect(all).not.toContain(hidden)
   })

@@ -197,7 +197,7 @@ describe('the rules file', () => {
     await vi.waitUntil(() => journal(root).length > 0, { timeout: 20_000 })
     expect(effects()).toBe('allow,block')
     for (const [content, error] of [
-      ['{\n"rules": [,', /line 2, column 11/],
+      ['{\n"rules": [,', /rules.json:2:11: this is not JSON/],
       [rules('c', 'blok'), /rules\[0\]\.effect \(rule "mine"\)/],
       ['{"rule": []}', /rule: unknown option/],
     ]) {

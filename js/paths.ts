@@ -1,4 +1,4 @@
-import { existsSync, statSync } from 'node:fs'
+import { existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
 
@@ -9,6 +9,14 @@ export const isFile = (path: string): boolean => existsSync(path) && statSync(pa
 /** Where the commands and the coding agents' hooks keep their state. */
 export function stateFolder(): string {
   return join(homedir(), '.secret-guard')
+}
+
+/** Makes a folder in the state folder, for the user alone and hidden from git. */
+export function privateFolder(name = ''): string {
+  const [folder, ignore] = [join(stateFolder(), name), join(stateFolder(), '.gitignore')]
+  mkdirSync(folder, { recursive: true, mode: 0o700 })
+  if (!statSync(ignore, { throwIfNoEntry: false })?.size) writeFileSync(ignore, '*\n')
+  return folder
 }
 
 /** The user's own configuration, which need not exist. */

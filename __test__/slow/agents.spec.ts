@@ -146,6 +146,21 @@ describe.each(['claude', 'codex', 'gemini', 'opencode'])('%s', { timeout: 180_00
     expect(sent).not.toContain(token)
   })
 
+  test.each(agent === 'codex' ? [] : [agent])('does not send a value that was put back when the session is resumed', async () => {
+    const password = random(18)
+    const { run, read, project } = guarded(agent, { 'db.txt': `url = postgres://app:${password}@db.internal/app\n` })
+    const [file, old] = [join(project, 'db.txt'), '[redacted:url-password:18]@db.internal/app']
+    const edit = {
+      claude: { tool: 'Edit', args: { file_path: file, old_string: old, new_string: `${old}2` } },
+      gemini: { tool: 'replace', args: { file_path: file, instruction: 'rename', old_string: old, new_string: `${old}2` } },
+      opencode: { tool: 'edit', args: { filePath: file, oldString: old, newString: `${old}2` } },
+    }[agent]
+    await run({ read: { read: 'db.txt' }, edit })
+    expect(read('db.txt')).toContain(`${password}@db.internal/app2`)
+    const { sent } = await run({}, { args: agent === 'gemini' ? ['--resume', 'latest'] : ['--continue'] })
+    expect([sent.includes(`${old}2`), sent.includes(password)]).toEqual([true, false])
+  })
+
   // opencode has the guard in its own process.
   test.each(agent === 'opencode' ? [] : [agent])('starts a killed guard again, and stops everything while it cannot', async () => {
     const [first, second] = [githubToken(), githubToken()]

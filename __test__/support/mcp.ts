@@ -48,8 +48,8 @@ export function isRunning(pid: number) {
 }
 
 /** A Node process that is stopped when the test ends. */
-export function start(args: string[], env = {}) {
-  const child = spawn(NODE, args, { env: { ...environment(), ...env } })
+export function start(args: string[], env = {}, cwd?: string) {
+  const child = spawn(NODE, args, { cwd, env: { ...environment(), ...env } })
   const started = { child, stderr: '', exited: once(child, 'close').then(([code]) => code) }
   child.stdin.on('error', () => {})
   child.stderr.on('data', (text) => (started.stderr += text))
@@ -71,8 +71,8 @@ export async function listening(args: string[], env = {}) {
 }
 
 /** A client that speaks in lines. */
-export function raw(args: string[], env = {}) {
-  const started = start(args, env)
+export function raw(args: string[], env = {}, cwd?: string) {
+  const started = start(args, env, cwd)
   const lines: string[] = []
   const messages: any[] = []
   let count = 0
@@ -107,10 +107,10 @@ export const envelope = (capabilities = {}) => ({
 
 /** The SDK's first major version, its second in the old era, and its second in the new one. */
 export type Sdk = 'v1' | 'v2' | 'new'
-type Options = { env?: object; token?: string; handlers?: Record<string, (params) => unknown> }
+type Options = { env?: object; cwd?: string; token?: string; handlers?: Record<string, (params) => unknown> }
 
 /** An SDK client, of a Node process or of a URL. It has a capability for each method in `handlers`. */
-export async function connect(sdk: Sdk, target: string[] | string, { env = {}, token, handlers = {} }: Options = {}) {
+export async function connect(sdk: Sdk, target: string[] | string, { env = {}, cwd, token, handlers = {} }: Options = {}) {
   const capabilities = Object.fromEntries(Object.keys(handlers).map((method) => [method.split('/')[0], {}]))
   const info = { name: 'test', version: '1' }
   const versionNegotiation = sdk === 'new' ? { mode: { pin: '2026-07-28' } } : undefined
@@ -127,7 +127,7 @@ export async function connect(sdk: Sdk, target: string[] | string, { env = {}, t
   const transport =
     typeof target === 'string'
       ? new Http(new URL(target), { requestInit: { headers: token ? { authorization: `Bearer ${token}` } : {} } })
-      : new Stdio({ command: NODE, args: target, env: { ...environment(), ...env }, stderr: 'ignore' })
+      : new Stdio({ command: NODE, args: target, cwd, env: { ...environment(), ...env }, stderr: 'ignore' })
   onTestFinished(() => client.close())
   await client.connect(transport)
   const call = (name: string, args = {}, options?: object) =>

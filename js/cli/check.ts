@@ -1,6 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs'
 import { resolve } from 'node:path'
 import type { Classification, Guard } from '../../index.js'
+import { readHttp } from '../hosts/mcp/config/http.js'
 import { commandGuard } from '../hosts/mcp/config/index.js'
 import { isFolder } from '../paths.js'
 import { configIn, TRACELESS } from './settings.js'
@@ -25,16 +26,17 @@ export async function run(args: string[]): Promise<number> {
   if (!isFolder(root)) throw new UsageError('--root is not a folder')
   // The guard would wait for the file to appear, and meanwhile answer by the built-in rules.
   if (rulesFile && !existsSync(rulesFile)) throw new UsageError('--rules names a file that does not exist')
+  const config = configIn(values.config)
+  if (config?.http.isAbsent === false) readHttp(config.http)
   if (values['self-test']) {
-    if (paths.length + commands.length > 0 || values.root || values.config)
-      throw new UsageError('--self-test goes only with --rules and --json')
-    return (await import('./self-test/index.js')).selfTest(rulesFile, json)
+    if (paths.length + commands.length > 0) throw new UsageError('--self-test goes with no path and no --shell')
+    return (await import('./self-test/index.js')).selfTest({ config, root, rulesFile }, json)
   }
   if (paths.length + commands.length === 0) throw new UsageError('check needs a path, --shell COMMAND or --self-test')
   if (paths.includes('')) throw new UsageError('a path is empty')
 
   const flags = { options: { root, rulesFile, ...TRACELESS }, unsets: ['auditors'] }
-  const guard = commandGuard({}, flags, configIn(values.config))
+  const guard = commandGuard({}, flags, config)
   try {
     const allowed = paths.map((path) => checkPath(guard, path, root, json))
     for (const [index, command] of commands.entries())

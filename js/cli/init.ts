@@ -39,7 +39,7 @@ export async function run(args: string[]): Promise<number> {
     done = pending.flatMap((change) => attempt(change, () => apply(change, launcher)))
   }
   conclude(changes, done, failed, launcher)
-  return failed.length > 0 ? 1 : 0
+  return failed.length > 0 || changes.some(({ servers }) => servers.some(({ isLeft }) => isLeft)) ? 1 : 0
 }
 
 function targetsFor(paths: string[], names: string[] | undefined): Target[] {

@@ -32,7 +32,7 @@ const HELP = {
   check: `\
   check [options] [PATH...]          say which paths are protected, and by which rule
       --shell CMD    explain the verdict on a shell command, without running it
-      --self-test    prove that this installation guards, with fake secrets
+      --self-test    prove that this installation guards under your settings, with fake secrets
       --config FILE  the proxy's options; default: ~/.secret-guard/config.json
       --root DIR     the workspace, where relative paths start; default: the current folder
       --rules FILE   more path rules: {"rules": [...], "allow": [...]}
@@ -40,11 +40,16 @@ const HELP = {
 `,
   proxy: `\
   proxy [options] -- CMD [ARGS...]   guard the MCP server that CMD starts
+  proxy [options] --url URL          guard the remote server at URL, and sign in to it if it asks
+      --header NAME[:VALUE]
+                     send this header; without VALUE, that of the variable NAME. May be repeated
+      --client-id ID the OAuth client that you have registered; its secret is in COFFERDAM_CLIENT_SECRET
+      --was FORM     written by init, so that its undo can give the entry back its form
   proxy [options] --config FILE      guard the servers in FILE; their tools are named <id>__<tool>
       --config FILE  the guard's options and, without CMD, the servers; default: ~/.secret-guard/config.json
-      --root DIR     the workspace; default: the client's roots and the folders among ARGS
+      --root DIR     the workspace; default: the client's roots, the folders among ARGS, or the current one
       --rules FILE   more path rules, reloaded when the file changes
-      --name NAME    what the server is called in messages; default: its command line
+      --name NAME    what the server is called in messages; default: its command line or host
       --inspect      add the sg_* tools, which view and change dotenv files without showing secrets
       --http [HOST:]PORT
                      serve Streamable HTTP at /mcp instead of stdio; default host: 127.0.0.1. Any

@@ -23,7 +23,7 @@ export class Auditors {
     try {
       // A redirect would take the key along.
       const response = await fetch(url, { method: 'POST', headers, body, redirect: 'manual', signal: request.signal })
-      if (!response.ok) return { failure: `HTTP ${response.status}` }
+      if (!response.ok) return { status: response.status }
       const pieces: Uint8Array[] = []
       let length = 0
       for await (const piece of response.body ?? []) {

@@ -40,7 +40,7 @@ export class Driver {
    */
   judge(call: Partial<Call>, message?: Buffer, mayWait = false): Soon<Decided> {
     const step = (progress?: unknown, replies?: Reply[]): Soon<Decided> => {
-      const next = (): Soon<Decided> => then(native.judge(this.guard, call, message, mayWait, progress, replies), follow)
+      const next = (): Soon<Decided> => then(inTurn(message, () => native.judge(this.guard, call, message, mayWait, progress, replies)), follow)
       // While the guard closes, its core is still open, and would judge without the store and the auditors.
       return this.#closed ? this.#closed.then(next) : next()
     }
@@ -88,7 +88,7 @@ export class Driver {
 
   /** The masked form of a message on its way to the model, or null if it stays as it is. On an error, withhold it. */
   maskMessage(about: Partial<Call>, message: Buffer, request?: Buffer): Soon<Buffer | null> {
-    return then(native.maskMessage(this.guard, about, message, request), (masked) => this.#share(masked))
+    return then(inTurn(message, () => native.maskMessage(this.guard, about, message, request)), (masked) => this.#share(masked))
   }
 
   /** Holds a result back until the other replicas can know of it. In an outage, local work goes on. */
@@ -106,6 +106,17 @@ export class Driver {
     if (this.#store || this.#alerts) await Promise.all([this.#store?.close(), this.#alerts?.close()])
     this.closeCore()
   }
+}
+
+/** Checking a message takes many times its size in memory, so the process checks those of this size one at a time. */
+const HUGE_BYTES = 4 << 20
+let lastHuge: Promise<unknown> = Promise.resolve()
+
+function inTurn<T>(message: Buffer | undefined, check: () => Soon<T>): Soon<T> {
+  if (!message || message.length < HUGE_BYTES) return check()
+  const checked = lastHuge.then(check)
+  lastHuge = checked.then(() => {}, () => {})
+  return checked
 }
 
 function then<T, U>(value: Soon<T>, next: (value: T) => Soon<U>): Soon<U> {

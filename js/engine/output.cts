@@ -1,16 +1,12 @@
 // Masks whatever a wrapped tool function gives back: a value, an error or a stream.
 
-import buffer = require('node:buffer')
 import stream = require('node:stream')
-import util = require('node:util')
 import type { Call, Guard, Source } from '../../binding.cjs'
 import native = require('./addon.cjs')
 import type { Driver } from './driver.cjs'
 
 type Piece = string | Uint8Array
 
-/** How many errors deep the causes of an error are followed. The rest is dropped. */
-const MAX_CAUSES = 8
 /** Up to this length, a stream's strings keep their own bounds, since each may be a message of its own. */
 const MAX_HELD = 4096
 
@@ -24,51 +20,58 @@ export class Output {
   /** `value` masked. A stream comes back as a stream of the same kind. */
   async result(value: unknown): Promise<unknown> {
     if (value instanceof Response) {
-      const headers = await this.#mask([...value.headers].filter(([name]) => name !== 'content-length'), 'beside')
+      const headers = new Headers(await this.#mask(value.headers, 'beside'))
+      headers.delete('content-length')
       const body = value.body && ((await this.result(value.body)) as ReadableStream)
-      return new Response(body, { status: value.status, statusText: value.statusText, headers })
+      const origin = { url: { value: await this.#mask(value.url, 'beside') }, redirected: { value: value.redirected } }
+      return Object.defineProperties(new Response(body, { status: value.status, statusText: value.statusText, headers }), origin)
     }
-    if (value instanceof ReadableStream) return readableStreamOf(this.#pieces(value))
+    if (value instanceof ReadableStream) {
+      const reader = value.getReader()
+      return readableStreamOf(this.#pieces({ next: () => reader.read() as Promise<IteratorResult<unknown>> }), (why) => reader.cancel(why))
+    }
     if (value instanceof stream.Readable) {
       const { readableObjectMode: objectMode, readableEncoding } = value
-      return stream.Readable.from(this.#pieces(value), { objectMode, encoding: readableEncoding ?? undefined })
+      // An error before the first read would else end the process. That read still meets it.
+      const pieces = this.#pieces(value.on('error', () => {})[Symbol.asyncIterator]())
+      const masked = stream.Readable.from(pieces, { objectMode, encoding: readableEncoding ?? undefined })
+      // Destroying that waits for the piece that is being read, which may never come.
+      return Object.assign(masked, { destroy: (error?: Error) => (value.destroy(), stream.Readable.prototype.destroy.call(masked, error)) })
     }
-    if (isAsyncIterable(value)) return this.#pieces(value)
-    if (value instanceof Uint8Array) return this.#bytes(value)
-    if (util.types.isNativeError(value)) return this.error(value)
+    if (isAsyncIterable(value)) return this.#pieces(value[Symbol.asyncIterator]())
     const { result, summary } = await this.driver.mask(this.call, value)
     // An object has no place for the line that explains its placeholders.
     return summary && typeof result === 'string' ? `${result}\n${summary}` : result
   }
 
   /** What to throw in place of `error`: itself if it is clean, and else a masked copy of the same class. */
-  async error(error: unknown, depth = 0): Promise<unknown> {
-    if (!util.types.isNativeError(error) && !(error instanceof Error)) return this.#mask(error, 'failure')
-    const fields: Record<string, unknown> = { name: error.name, message: await this.#mask(error.message, 'failure') }
-    const cause = (inner: unknown): unknown => (depth < MAX_CAUSES ? this.error(inner, depth + 1) : undefined)
-    for (const key of Object.getOwnPropertyNames(error).filter((it) => !(it in fields))) {
-      const value: unknown = Reflect.get(error, key)
-      if (value instanceof Error) fields[key] = await cause(value)
-      else if (Array.isArray(value) && value.some((it) => it instanceof Error)) fields[key] = await Promise.all(value.map(cause))
-      // A field that cannot be checked, such as a socket that refers to itself, is dropped.
-      else fields[key] = await (value instanceof Uint8Array ? this.#bytes(value) : this.#mask(value, 'beside')).catch(() => undefined)
+  async error(error: unknown): Promise<unknown> {
+    try {
+      return await this.#mask(error, 'failure')
+    } catch (refusal) {
+      if (!(error instanceof Error)) throw refusal
+      // Fields that cannot be checked, such as a socket that refers to itself, are dropped.
+      const copy = Object.setPrototypeOf(new Error(), Object.getPrototypeOf(error))
+      for (const key of ['name', 'message', ...Object.getOwnPropertyNames(error)]) {
+        const value = await this.#mask(Reflect.get(error, key), key === 'message' ? 'failure' : 'beside').catch(() => undefined)
+        const enumerable = Object.prototype.propertyIsEnumerable.call(error, key)
+        Object.defineProperty(copy, key, { value, enumerable, writable: true, configurable: true })
+      }
+      return copy
     }
-    if (Object.entries(fields).every(([key, value]) => Object.is(value, Reflect.get(error, key)))) return error
-    const copy = Object.setPrototypeOf(new Error(), Object.getPrototypeOf(error))
-    for (const [key, value] of Object.entries(fields)) {
-      const enumerable = Object.prototype.propertyIsEnumerable.call(error, key)
-      Object.defineProperty(copy, key, { value, enumerable, writable: true, configurable: true })
-    }
-    return copy
   }
 
   /** Text is held back until its line, or its private key, is whole. Any other piece is masked alone. */
-  async *#pieces(source: AsyncIterable<unknown>): AsyncGenerator<unknown, unknown> {
-    const iterator = source[Symbol.asyncIterator]()
+  async *#pieces(iterator: AsyncIterator<unknown>): AsyncGenerator<unknown, unknown> {
     let held: Piece[] = []
     try {
       for (;;) {
-        const { done, value } = await iterator.next().catch(async (error) => Promise.reject(await this.error(error)))
+        const step = await iterator.next().catch((error: unknown) => ({ error }))
+        if ('error' in step) {
+          yield* await this.#texts(held)
+          throw await this.error(step.error)
+        }
+        const { done, value } = step
         const isText = !done && (typeof value === 'string' || value instanceof Uint8Array)
         if (isText) held.push(value)
         if (!isText || asLatin1(value).includes('\n')) {
@@ -98,17 +101,10 @@ export class Output {
   /** `pieces` masked. They stay apart unless a secret runs from one into the next, since a framework may keep only the last. */
   async #texts(pieces: Piece[]): Promise<Piece[]> {
     if (pieces.length === 0) return []
-    if (!pieces.every((piece) => typeof piece === 'string')) return [await this.#bytes(Buffer.concat(pieces.map((it) => Buffer.from(it))))]
+    if (!pieces.every((piece) => typeof piece === 'string')) return [await this.#mask(Buffer.concat(pieces.map((it) => Buffer.from(it))))]
     const whole = await this.#mask(pieces.join(''))
     const apart = pieces.length > 1 ? await this.#mask(pieces, 'beside') : [whole]
     return whole === pieces.join('') || whole === apart.join('') ? apart : [whole]
-  }
-
-  /** Bytes that are not UTF-8 are read as Latin-1, which keeps every one of them. */
-  async #bytes(bytes: Uint8Array): Promise<Uint8Array> {
-    const encoding = buffer.isUtf8(bytes) ? 'utf8' : 'latin1'
-    const { result, changed } = await this.driver.mask(this.call, Buffer.from(bytes).toString(encoding))
-    return changed ? Buffer.from(result, encoding) : bytes
   }
 
   async #mask<T>(value: T, source?: Source): Promise<T> {
@@ -124,13 +120,13 @@ function isAsyncIterable(value: unknown): value is AsyncIterable<unknown> {
   return typeof Object(value)[Symbol.asyncIterator] === 'function'
 }
 
-function readableStreamOf(pieces: AsyncGenerator<unknown, unknown>): ReadableStream {
+function readableStreamOf(pieces: AsyncGenerator<unknown, unknown>, cancel: (why: unknown) => Promise<void>): ReadableStream {
   return new ReadableStream({
     async pull(controller) {
       const { done, value } = await pieces.next()
       if (done) controller.close()
       else controller.enqueue(value)
     },
-    cancel: async () => void (await pieces.return(undefined)),
+    cancel,
   })
 }

@@ -1,5 +1,6 @@
 // Carries a guard's records to and from a Valkey or Redis stream. The client is loaded only when one is configured.
 
+import timers = require('node:timers/promises')
 import type { Guard, SharedStore } from '../../binding.cjs'
 import native = require('./addon.cjs')
 
@@ -7,6 +8,10 @@ import native = require('./addon.cjs')
 const TIMEOUT_MS = 3000
 const RETRY_MS = 250
 const PAGE = 128
+/** How often a replica with records of its own looks whether the store still has them. */
+const CHECK_MS = 250
+/** After a loss, a call waits this long for the other replicas to put theirs back. */
+const SETTLING_MS = 3 * CHECK_MS
 
 interface Client {
   sendCommand<Reply>(args: (string | Buffer)[]): Promise<Reply>
@@ -24,8 +29,15 @@ class Misconfigured extends Error {
 
 export class Store {
   #client: Client | undefined
-  /** The store's clock less ours. */
+  /** The store's clock less this process's timer, which never jumps. */
   #skew = 0
+  /** By that timer, when this replica last wrote, and when a loss was last noticed. */
+  #wroteAt = -Infinity
+  #lostAt = -Infinity
+  /** The time of the last write that is known to be lost, so that its loss is reported once. */
+  #missedWrite: string | undefined
+  #hasConnected = false
+  #check: NodeJS.Timeout | undefined
   #cursor = '0-0'
   /** Records that the store has not acknowledged. Sending one twice does no harm. */
   #unsent: Buffer[] = []
@@ -58,6 +70,7 @@ export class Store {
     this.#isClosed = true
     await this.#last
     clearTimeout(this.#retry)
+    clearTimeout(this.#check)
     this.#disconnect()
   }
 
@@ -65,12 +78,17 @@ export class Store {
     try {
       const client = this.#client?.isReady ? this.#client : await inTime(this.#connect())
       await this.#sendAndRead(client)
+      const unsettled = this.#lostAt + SETTLING_MS - performance.now()
+      if (unsettled > 0) await timers.setTimeout(unsettled).then(() => this.#sendAndRead(client))
+      // The other replicas depend on what this one has seen, even while it is idle.
+      const hasLiveRecords = performance.now() - this.#wroteAt < this.#lifetimeMs
+      if (hasLiveRecords) this.#check = this.#check?.refresh() ?? setTimeout(() => void this.exchange(), CHECK_MS).unref()
       clearTimeout(this.#retry)
       this.#retry = undefined
       native.tell(this.guard, 'storeUp')
       return undefined
     } catch (thrown) {
-      const error = thrown as NodeJS.ErrnoException
+      const error = explained(thrown as Error) as NodeJS.ErrnoException
       this.#disconnect()
       clearTimeout(this.#retry)
       this.#retry = setTimeout(() => void this.exchange(), RETRY_MS).unref()
@@ -81,7 +99,7 @@ export class Store {
 
   async #connect(): Promise<Client> {
     const { createClient, RESP_TYPES } = require('@redis/client') as typeof import('@redis/client')
-    const { url, sealKey, sealCheck } = this.settings
+    const { url, stream } = this.settings
     const client = createClient({
       url,
       RESP: 2,
@@ -92,42 +110,59 @@ export class Store {
     this.#client = client as Client
     // Each failure also rejects the command that met it.
     client.on('error', () => {}).unref()
-    try {
-      await client.connect()
-      await client.sendCommand(['SET', sealKey, sealCheck, 'NX'])
-    } catch (error) {
-      const isLogin = /WRONGPASS|NOAUTH|NOPERM|AUTH .*without any password/.test((error as Error).message)
-      throw isLogin ? new Misconfigured('store.url: the store refused its user or password') : error
+    await client.connect()
+    const [seconds, microseconds] = await client.sendCommand<Buffer[]>(['TIME'])
+    this.#skew = Number(`${seconds}`) * 1000 + Number(`${microseconds}`) / 1000 - performance.now()
+    // No entry can have this id, so it tries the permission and adds nothing.
+    await client.sendCommand(['XADD', stream, '0-0', 'r', '']).catch((error: Error) => /^ERR /.test(error.message) || Promise.reject(error))
+    await client.sendCommand(['PEXPIRE', stream, `${this.#lifetimeMs}`])
+    const memory = this.#hasConnected ? '' : `${await client.sendCommand(['INFO', 'memory']).catch(() => '')}`
+    const [, policy] = /^maxmemory_policy:((?:allkeys|volatile)-[\w-]+)/m.exec(memory) ?? []
+    if (policy && !/^maxmemory:0\r?$/m.test(memory)) {
+      native.tell(this.guard, { failed: `the shared ledger store has maxmemory-policy ${policy}, and may drop what was seen; set noeviction` })
     }
-    if (`${await client.sendCommand(['GET', sealKey])}` !== sealCheck) {
-      throw new Misconfigured(
-        'sealKey: this replica has another seal key than those that use the store, so neither would find what the other ' +
-          `has seen; give all the same one in SECRET_GUARD_SEAL_KEY, or after changing it everywhere delete ${sealKey} in the store`,
-      )
-    }
-    const [seconds] = await client.sendCommand<Buffer[]>(['TIME'])
-    this.#skew = Number(`${seconds}`) * 1000 - Date.now()
     return client as Client
   }
 
+  /** A record's expiry is rounded up by a sixtieth. */
+  get #lifetimeMs(): number {
+    return Math.ceil(this.settings.ttlSeconds * 1.05) * 1000
+  }
+
   async #sendAndRead(client: Client): Promise<void> {
-    const { stream, ttlSeconds } = this.settings
-    // A record's expiry is rounded up by a sixtieth.
-    const lifetime = Math.ceil(ttlSeconds * 1.05) * 1000
-    const append = ['XADD', stream, 'MINID', '~', `${Date.now() + this.#skew - lifetime}`, '*', 'r']
+    const { stream, sealKey, sealCheck, writtenKey, ttlSeconds } = this.settings
     for (let isDone = false, isTaken = false; !isDone;) {
       // While the store refuses records, new ones stay with the guard, which bounds them.
       if (!isTaken && this.#unsent.length === 0) {
         this.#unsent = native.exchangeRecords(this.guard, [], true)
         isTaken = true
       }
-      const records = this.#unsent.slice(0, PAGE)
-      const writes = records.map((record) => client.sendCommand([...append, record]))
-      if (records.length > 0) writes.push(client.sendCommand(['PEXPIRE', stream, `${lifetime}`]))
-      const read = client.sendCommand<Entry[]>(['XRANGE', stream, `(${this.#cursor}`, '+', 'COUNT', `${2 * PAGE}`])
-      const [entries] = await inTime(Promise.all([read, ...writes]))
+      const [records, now] = [this.#unsent.slice(0, PAGE), Math.floor(performance.now() + this.#skew)]
+      // A full store refuses this write, so that every replica notices, and not only one that has a record to add.
+      const marked = client.sendCommand(['SET', sealKey, sealCheck, 'NX'])
+      const markers = Promise.all([client.sendCommand(['GET', sealKey]), client.sendCommand(['GET', writtenKey]), client.sendCommand(['XLEN', stream])])
+      const writes = records.map((record) => client.sendCommand(['XADD', stream, 'MINID', '~', `${now - this.#lifetimeMs}`, '*', 'r', record]))
+      if (records.length > 0) {
+        writes.push(client.sendCommand(['PEXPIRE', stream, `${this.#lifetimeMs}`]), client.sendCommand(['SET', writtenKey, `${now}`]))
+        this.#wroteAt = performance.now()
+      }
+      // The entry at the cursor is read again, to see that it is still there.
+      const read = client.sendCommand<Entry[]>(['XRANGE', stream, this.#cursor, '+', 'COUNT', `${2 * PAGE}`])
+      const [wasUnmarked, [check, written, length], entries] = await inTime(Promise.all([marked, markers, read, ...writes]))
+      if (`${check}` !== sealCheck) throw new Misconfigured(otherKey(sealKey))
       this.#unsent.splice(0, records.length)
-      native.exchangeRecords(this.guard, entries.map(([, [, record]]) => record), false)
+
+      const isLive = (time: unknown): boolean => parseInt(`${time}`) > now - ttlSeconds * 1000
+      const hasCursor = `${entries[0]?.[0]}` === this.#cursor
+      const lacksStream = length === 0 && isLive(written) && `${written}` !== this.#missedWrite
+      const loss = wasUnmarked && this.#hasConnected ? 'has been flushed, or has restarted empty' : lacksStream || (isLive(this.#cursor) && !hasCursor) ? 'has had records evicted or deleted' : undefined
+      this.#hasConnected = true
+      if (loss) {
+        native.tell(this.guard, { storeLost: loss })
+        ;[this.#cursor, this.#lostAt, this.#missedWrite, isTaken] = ['0-0', performance.now(), `${written}`, false]
+        continue
+      }
+      native.exchangeRecords(this.guard, entries.slice(hasCursor ? 1 : 0).map(([, [, record]]) => record), false)
       this.#cursor = `${entries.at(-1)?.[0] ?? this.#cursor}`
       isDone = isTaken && this.#unsent.length === 0 && entries.length < 2 * PAGE
     }
@@ -137,6 +172,25 @@ export class Store {
     if (this.#client?.isOpen) this.#client.destroy()
     this.#client = undefined
   }
+}
+
+function otherKey(sealKey: string): string {
+  return (
+    'sealKey: this replica has another seal key than those that use the store, so neither would find what the other ' +
+    `has seen; give all the same one in SECRET_GUARD_SEAL_KEY, or after changing it everywhere delete ${sealKey} in the store`
+  )
+}
+
+/** `error`, or what it says about the settings. */
+function explained(error: Error): Error {
+  const { message } = error
+  if (/WRONGPASS|NOAUTH|AUTH .*without any password/.test(message)) return new Misconfigured('store.url: the store refused its user or password')
+  if (/^(MOVED|ASK|CLUSTERDOWN|CROSSSLOT) /.test(message)) return new Misconfigured('store.url: this is a cluster, which is not supported; give a single server')
+  if (message.startsWith('OOM ')) return new Error('it is full: it has reached its maxmemory')
+  if (!/^NOPERM |unknown command/.test(message)) return error
+  const [, command] = /['`](\w+)['`]/.exec(message) ?? []
+  const needed = 'TIME, GET, SET, XADD, XLEN, XRANGE and PEXPIRE on the keys cofferdam:*'
+  return new Misconfigured(`store.url: its user lacks the permission ${command ? `to run ${command.toUpperCase()}` : 'for a key'}; it needs ${needed}`)
 }
 
 function inTime<T>(work: Promise<T>): Promise<T> {

@@ -74,7 +74,7 @@ export function partsOf(agent: AgentName, launcher: Launcher): Part[] {
     }
     case 'gemini': {
       const handler = { type: 'command', name: 'cofferdam', command: isWindows ? powershell : closed, timeout: TIMEOUT_SECONDS * 1000 }
-      return [hookList(at('settings.json'), { events: ['BeforeAgent', 'BeforeModel', 'BeforeTool', 'AfterTool'], handler })]
+      return [hookList(at('settings.json'), { events: ['BeforeAgent', 'BeforeModel', 'BeforeTool', 'AfterTool', 'AfterAgent'], handler })]
     }
     case 'opencode':
       return [opencodePlugin(at('plugins/cofferdam.js'), launcher)]

@@ -3,7 +3,7 @@
 import { randomBytes } from 'node:crypto'
 import * as fs from 'node:fs'
 import { basename, dirname, join } from 'node:path'
-import { stateFolder } from '../paths.js'
+import { privateFolder, stateFolder } from '../paths.js'
 
 /** Claude Code's file grows with use, to a few megabytes. */
 const MAX_BYTES = 64 << 20
@@ -77,14 +77,6 @@ function created(): string[] {
 
 function saveCreated(paths: string[]): void {
   fs.writeFileSync(join(privateFolder(), CREATED), `${JSON.stringify({ version: 1, paths })}\n`, { mode: 0o600 })
-}
-
-/** A folder in the guard's own, which git ignores and agents cannot read. */
-function privateFolder(name = ''): string {
-  const [folder, ignore] = [join(stateFolder(), name), join(stateFolder(), '.gitignore')]
-  fs.mkdirSync(folder, { recursive: true, mode: 0o700 })
-  if (!fs.existsSync(ignore)) fs.writeFileSync(ignore, '*\n')
-  return folder
 }
 
 function backUp(file: string, text: string): string {

@@ -4,6 +4,7 @@ import { applyEdits, type Edit, type Node } from 'jsonc-parser'
 import { isFile } from '../paths.js'
 import { children, Document, member, members, replacement } from './document.js'
 import type { Launcher } from './launcher.js'
+import { guardRemote, isRemote, obstacleToRemote, unguardRemote } from './remote.js'
 import { TomlDocument } from './toml.js'
 
 export interface Outcome {
@@ -39,7 +40,7 @@ export function plan(text: string, launcher: Launcher | undefined, file = ''): P
   const document = new Format(text)
   const servers = serversIn(document.root).map(({ name, label, node }) => {
     const [command, args] = [member(node, 'command'), member(node, 'args')]
-    if (command?.type !== 'string' || !command.value) return { label, ...(launcher ? withoutCommand(node) : UNTOUCHED) }
+    if (command?.type !== 'string' || !command.value) return { label, ...(launcher ? withoutCommand(document, node, name, launcher) : UNTOUCHED) }
     const words = args?.type === 'array' ? children(args).map(({ value }) => String(value)) : []
     const entry = { name, node, command, args, words }
     return { label, ...(launcher ? guard(document, entry, launcher) : unguard(document, entry)) }
@@ -66,14 +67,17 @@ const UNTOUCHED: Outcome = { note: 'not changed by init' }
 const left = (why: string): Outcome => ({ note: `NOT GUARDED: ${why}`, isLeft: true })
 const quoted = (words: string[]): string => words.map((word) => JSON.stringify(word)).join(', ')
 
-function withoutCommand(node: Node): Outcome {
-  const isRemote = ['url', 'serverUrl', 'httpUrl'].some((key) => member(node, key))
-  return left(isRemote ? 'it is remote, and its sign-in and headers stay with the client' : 'it has no "command"')
+function withoutCommand(document: Document, node: Node, name: string, launcher: Launcher): Outcome {
+  const obstacle = isRemote(node) && !member(node, 'command') ? obstacleToRemote(node) : 'it has no "command"'
+  if (obstacle) return left(obstacle)
+  const { edits, words } = guardRemote(document, node, name.replace(/^-+/, ''), launcher)
+  const diff = ['- its address', `+ "command": ${quoted([launcher.node])}`, `+ "args": [${quoted(words)}, its address]`]
+  return { note: 'guard. If it wants a sign-in, cofferdam will open your browser once', diff, edits }
 }
 
 function guard(document: Document, entry: Entry, launcher: Launcher): Outcome {
   const { name, command, args } = entry
-  if (ownWords(entry) > 0) return { ...repoint(entry, launcher), id: nameIn(entry) }
+  if (ownWords(entry) > 0 || (startsProxy(entry.words) && entry.words.includes('--url'))) return { ...repoint(entry, launcher), id: nameIn(entry) }
   if (isGuardedByHand(entry)) return { note: 'already guarded', isGuarded: true, id: nameIn(entry) }
   const obstacle = obstacleTo(entry)
   if (obstacle) return left(obstacle)
@@ -99,6 +103,7 @@ function obstacleTo({ node, command, args }: Entry): string | undefined {
   if (member(node, 'url')) return 'it has both "command" and "url"; remove one'
   if (member(node, 'sandboxEnabled')?.value === true)
     return "VS Code's sandbox would keep the proxy from its state in the home folder"
+  if (member(member(node, 'dev'), 'debug')) return "VS Code's debugger would attach to the proxy; remove \"dev.debug\" once you are done"
   // Some clients split such a line, but the proxy would look for a program of that name.
   const [, program] = /^(\S+)\s/.exec(command.value) ?? []
   const isLine = program && (!/[\\/]|\$\{/.test(program) || (isFile(program) && !isFile(command.value)))
@@ -120,6 +125,8 @@ function repoint({ command, args }: Entry, { node, script }: Launcher): Outcome 
 
 function unguard(document: Document, entry: Entry): Outcome {
   const { command, args, words } = entry
+  const restoring = args && startsProxy(words) && unguardRemote(document, entry.node, command, args)
+  if (restoring) return { note: 'take the proxy away', diff: [`- "command": ${document.source(command)}`, '+ its address'], edits: restoring }
   const count = ownWords(entry)
   const original = children(args)[count - 1]
   if (!args || !original) return UNTOUCHED

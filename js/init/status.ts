@@ -2,7 +2,7 @@
 
 import { existsSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { lastCall } from '../activity.js'
+import { hadNoWorkspace, lastCall } from '../activity.js'
 import { native } from '../engine/index.cjs'
 import { messageOf } from '../log.js'
 import { type AgentName, agentFolders } from '../paths.js'
@@ -40,6 +40,7 @@ const SWITCHED_IN: Partial<Record<AgentName, { project: string[]; system: string
   gemini: { project: ['.gemini/settings.json'], system: ['/etc/gemini-cli/settings.json'] },
   copilot: { project: ['.github/copilot/settings.json', '.github/copilot/settings.local.json'], system: [] },
 }
+const NO_WORKSPACE = 'its proxy last ran with no workspace, and so knew no value from your .env files; add "--root" and a folder after "proxy"'
 const BEHIND_PROXY = ["the server's own access to files and the network"]
 
 /** The user's agents and servers, and those of the project in the current folder. */
@@ -77,10 +78,13 @@ function serversIn({ file, client = '' }: Target, change: Change | string): Stat
   return change.servers.map(({ label, note, isGuarded = false, isLeft, id }) => {
     const problem = isLeft ? note.replace('NOT GUARDED: ', '') : 'it does not start behind a working proxy; run "cofferdam init"'
     const last = (id !== undefined && lastCall('server', id)?.toISOString()) || null
-    const [problems, open] = isGuarded ? [[], BEHIND_PROXY] : [[problem], []]
-    return { name: label, client, file, guarded: isGuarded, problems, open, lastCall: last }
+    const problems = !isGuarded ? [problem] : id !== undefined && hadNoWorkspace(id) ? [NO_WORKSPACE] : []
+    return { name: label, client, file, guarded: problems.length === 0, problems, open: isGuarded ? BEHIND_PROXY : [], lastCall: last }
   })
 }
+
+/** One of Codex's profiles counts only when the user picks it. */
+const isInForce = (name: string): boolean => !name.startsWith('profiles.')
 
 function switchesOf(agent: AgentName): string[] {
   const { project = [], system = [] } = SWITCHED_IN[agent] ?? {}
@@ -90,7 +94,7 @@ function switchesOf(agent: AgentName): string[] {
   const files = new Set([own, ...system, ...folders.flatMap((folder) => project.map((name) => join(folder, name)))])
   return [...files].filter((file) => existsSync(file)).flatMap((file) => {
     try {
-      return native.readClientSettings(file, readText(file)).switches.map((name) => `${file} sets ${name}, which can stop its hooks`)
+      return native.readClientSettings(file, readText(file)).switches.filter(isInForce).map((name) => `${file} sets ${name}, which can stop its hooks`)
     } catch (error) {
       return [`${file}: ${messageOf(error)}`]
     }

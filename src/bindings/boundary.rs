@@ -51,6 +51,26 @@ pub fn builtin<'env, Returns: FromNapiValue>(
     Ok(env.get_global()?.get_named_property_unchecked::<Object>(object)?.get_named_property_unchecked(name)?)
 }
 
+/// The functions of `result.js` and `values.js`, in their order there.
+#[derive(Clone, Copy)]
+pub enum Helper {
+    IsLatin1,
+    BuildResult,
+    OpenValue,
+}
+
+/// One of the addon's own JavaScript functions, which are compiled once for each thread.
+pub fn helper<T: FromNapiValue>(env: &Env, which: Helper) -> crate::Result<T> {
+    type Helpers = Vec<FunctionRef<(), ()>>;
+    if env.get_instance_data::<Helpers>()?.is_none() {
+        let mut helpers: Helpers = env.run_script(include_str!("result.js"))?;
+        helpers.push(env.run_script(include_str!("values.js"))?);
+        env.set_instance_data(helpers, (), |_| {})?;
+    }
+    let helpers: &Helpers = env.get_instance_data()?.ok_or(Error::Internal)?;
+    Ok(T::from_unknown(helpers[which as usize].borrow_back(env)?.to_unknown())?)
+}
+
 /// `value` as a plain JavaScript value.
 pub fn to_js<'env>(env: &'env Env, value: &impl Serialize) -> crate::Result<Unknown<'env>> {
     let text = serde_json::to_string(value).map_err(|_| Error::Internal)?;

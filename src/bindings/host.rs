@@ -20,6 +20,10 @@ use std::collections::BTreeMap;
 pub enum HostEvent {
     /// The agent works in this folder too, which is a path or a `file:` URL.
     AddRoot(String),
+    /// The host was started in this folder, which may be the agent's project.
+    StartedIn(String),
+    /// The host has named all the folders that it knows of.
+    RootsSettled,
     /// A server is given these variables or headers, of which some may be secret.
     LearnVariables(BTreeMap<String, serde_json::Value>),
     /// The harness keeps its provider keys in this file.
@@ -51,6 +55,8 @@ pub enum HostEvent {
     ModelReplied(String),
     /// The shared store has failed, for this reason.
     StoreDown(String),
+    /// The shared store has lost records, and this says how: "has been flushed".
+    StoreLost(String),
     /// The shared store works.
     StoreUp,
     /// This went wrong in the host, and the user and the journal should hear of it.
@@ -64,6 +70,9 @@ pub fn tell(env: &Env, guard: &JsGuard, event: Unknown) -> Result<()> {
         let guard = guard.open()?;
         match settings(env, Some(event), "event")? {
             HostEvent::AddRoot(root) => guard.rules.add_root(&absolute(&root, &guard.root)),
+            HostEvent::StartedIn(folder) => guard.rules.guess_root(folder.as_ref()),
+            HostEvent::RootsSettled => guard.discovery.settle(),
+            HostEvent::StoreLost(what) => guard.memory.note_loss(&what),
             HostEvent::LearnVariables(variables) => guard
                 .secrets
                 .learn_variables(variables.iter().filter_map(|(name, value)| Some((&**name, value.as_str()?)))),
@@ -89,6 +98,8 @@ pub struct HostStatus {
     shared_store: Option<SharedStore>,
     /// Whether an option names the workspace.
     has_root: bool,
+    /// Whether the guard knows any project's secrets.
+    has_workspace: bool,
     /// The token to plant in the system prompt.
     prompt_canary: Option<String>,
     /// How many events of each type there have been.
@@ -106,6 +117,7 @@ pub fn host_status<'env>(env: &'env Env, guard: &JsGuard) -> Result<Unknown<'env
         let status = HostStatus {
             shared_store: guard.memory.shared.clone(),
             has_root: guard.settings.origin("root").is_some(),
+            has_workspace: guard.discovery.has_workspace(),
             prompt_canary: guard.canary.clone(),
             counters: guard.reporter.counters(),
             inspection_tools: serde_json::from_str(inspect::tools::DEFINITIONS).map_err(|_| Error::Internal)?,

@@ -1,6 +1,6 @@
 //! Masking of one string.
 
-use super::boundary::{Result, contain};
+use super::boundary::{Helper, Result, contain, helper};
 use super::text::{Splice, units, utf8};
 use crate::scrub::{Finding, mask_bytes, write_placeholder};
 use napi::bindgen_prelude::*;
@@ -79,15 +79,6 @@ type Parts<'env> = (Unknown<'env>, Option<Vec<&'static str>>, Option<Uint32Array
 
 type BuildResult<'env> = Function<'env, FnArgs<Parts<'env>>, Unknown<'env>>;
 
-/// The functions of `result.js`, compiled once for each thread.
-type Helpers = [FunctionRef<(), ()>; 2];
-
 fn helpers(env: &Env) -> crate::Result<(Function<'_, Unknown<'_>, bool>, BuildResult<'_>)> {
-    if env.get_instance_data::<Helpers>()?.is_none() {
-        let helpers: Vec<FunctionRef<(), ()>> = env.run_script(include_str!("result.js"))?;
-        env.set_instance_data(Helpers::try_from(helpers).map_err(|_| crate::Error::Internal)?, (), |_| {})?;
-    }
-    let [is_latin1, result]: &Helpers = env.get_instance_data()?.ok_or(crate::Error::Internal)?;
-    let unknown = |kept: &FunctionRef<(), ()>| kept.borrow_back(env).map(|function| function.to_unknown());
-    Ok((Function::from_unknown(unknown(is_latin1)?)?, Function::from_unknown(unknown(result)?)?))
+    Ok((helper(env, Helper::IsLatin1)?, helper(env, Helper::BuildResult)?))
 }

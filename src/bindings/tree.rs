@@ -1,11 +1,12 @@
 //! Reads a JavaScript value as a tree, and builds an edited copy that shares everything unchanged with it.
 
-use super::boundary::builtin;
+use super::boundary::{Helper, builtin, helper};
 use super::text::{self, Splice};
 use crate::json::{Edit, Json, MAX_NESTING, Text};
 use crate::{Error, Result};
 use napi::bindgen_prelude::*;
 use serde::de::DeserializeOwned;
+use std::collections::HashMap;
 
 /// A few objects that share their parts can stand for more values than fit in memory.
 const MAX_VALUES: usize = 1 << 22;
@@ -15,6 +16,8 @@ pub struct Tree<'env> {
     env: &'env Env,
     /// Each value, and where its descendants end. An object's children are its keys and values in turn.
     nodes: Vec<(Unknown<'env>, usize)>,
+    /// For each value that had to be opened, such as a Buffer: what makes its like from its one child, the contents.
+    rebuilders: HashMap<usize, Function<'env, Unknown<'env>, Unknown<'env>>>,
     members: Option<[Function<'env, Unknown<'env>, Array<'env>>; 2]>,
 }
 
@@ -31,7 +34,7 @@ pub fn settings<T: DeserializeOwned>(env: &Env, value: Option<Unknown>, name: &s
 
 impl<'env> Tree<'env> {
     pub fn read(env: &'env Env, value: Unknown<'env>) -> Result<(Json<'static>, Self)> {
-        let mut tree = Self { env, nodes: Vec::new(), members: None };
+        let mut tree = Self { env, nodes: Vec::new(), rebuilders: HashMap::new(), members: None };
         Ok((tree.value(value, 0)?, tree))
     }
 
@@ -47,11 +50,29 @@ impl<'env> Tree<'env> {
             ValueType::Boolean => Json::Scalar(if bool::from_unknown(value)? { "true" } else { "false" }.into()),
             ValueType::Object if depth == MAX_NESTING => return Err(Json::too_deep()),
             ValueType::Object if value.is_array()? => Json::List(self.items(Array::from_unknown(value)?, depth)?),
-            ValueType::Object if !value.is_typedarray()? => Json::Map(self.entries(value, depth)?),
+            ValueType::Object => self.object(id, value, depth)?,
+            ValueType::BigInt => Json::Scalar(value.coerce_to_string()?.into_utf8()?.as_str()?.to_owned().into()),
             _ => Json::Null,
         };
         self.nodes[id].1 = self.nodes.len();
         Ok(json)
+    }
+
+    fn object(&mut self, id: usize, value: Unknown<'env>, depth: usize) -> Result<Json<'static>> {
+        let open: Function<Unknown, Unknown> = helper(self.env, Helper::OpenValue)?;
+        let opened = open.call(value)?;
+        match opened.get_type()? {
+            ValueType::Undefined => Ok(Json::Map(self.entries(value, depth)?)),
+            ValueType::String => {
+                let kind = crate::scrub::mask_str(&text::string(opened, "its kind")?);
+                Err(Error::Argument(format!("a {kind} cannot be checked; pass what it holds, once that has been read")))
+            }
+            _ => {
+                let opened = Array::from_unknown(opened)?;
+                self.rebuilders.insert(id, opened.get_element(1)?);
+                self.value(opened.get_element(0)?, depth + 1)
+            }
+        }
     }
 
     fn items(&mut self, items: Array<'env>, depth: usize) -> Result<Vec<Json<'static>>> {
@@ -82,6 +103,9 @@ impl<'env> Tree<'env> {
         let edits = &edits[edits.partition_point(|edit| edit.id < id)..edits.partition_point(|edit| edit.id < end)];
         if edits.is_empty() {
             return Ok(value);
+        }
+        if let Some(rebuild) = self.rebuilders.get(&id) {
+            return Ok(rebuild.call(self.rebuild(id + 1, edits)?)?);
         }
         if end == id + 1 {
             let units = Utf16String::from_unknown(value)?;

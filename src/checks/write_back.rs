@@ -169,7 +169,7 @@ fn refusal(placeholder: &str, file: Option<&Path>, context: &Context) -> Refusal
     let reason = format!(
         "cofferdam refused to store {placeholder}{place} (rule {RULE}): it is a redaction, and would take the place of \
          the real secret.{kept} Edit around it: change only the lines or fields that have no such marker, and leave the \
-         others as they are. If the secret itself must move or change, refer to it by a variable or ask the user. To \
+         others as they are, out of a patch's context too. If the secret itself must move or change, refer to it by a variable or ask the user. To \
          mention a redaction, write [redacted] alone."
     );
     Refusal { path, ..Refusal::new(RULE, reason) }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use std::path::Path;
 
 /// The settings that stop an agent's hooks, each with whether it does so by being on. A `*` ends a pattern for one key.
-const SWITCHES: [(&str, bool); 20] = [
+const SWITCHES: [(&str, bool); 18] = [
     ("disableAllHooks", true),
     ("allowManagedHooksOnly", true),
     ("enabledPlugins.cofferdam*", false),
@@ -27,11 +27,12 @@ const SWITCHES: [(&str, bool); 20] = [
     ("profiles.*.features.codex_hooks", false),
     ("allow_managed_hooks_only", true),
     ("hooksConfig.enabled", false),
-    ("hooksConfig.disabled", true),
     ("hooks.enabled", false),
-    ("hooks.disabled", true),
     ("tools.enableHooks", false),
 ];
+
+/// Where Gemini CLI lists single hooks that are not to run.
+const DISABLED_LISTS: [&str; 2] = ["hooksConfig.disabled", "hooks.disabled"];
 
 /// The command line of the guard's hook, and that of its proxy.
 static HOOK: Lazy<Regex> = Lazy::new(|| Regex::new(r"hosts[\\/]+agents[\\/]+hook\.cjs").expect("it is valid"));
@@ -72,6 +73,11 @@ impl Contents {
                 contents.switches.push(path.into());
             }
         }
+        for path in DISABLED_LISTS {
+            if values_at(&settings, path).iter().any(|names| names.to_string().contains("cofferdam")) {
+                contents.switches.push(path.into());
+            }
+        }
         Ok(contents)
     }
 
@@ -103,7 +109,7 @@ impl Contents {
     pub fn switch_named_in(command: &str) -> Option<&'static str> {
         let words: Vec<_> = command.split(|character: char| !character.is_alphanumeric() && character != '_').collect();
         let is_named = |key: &str| words.iter().any(|word| matches(key, word));
-        SWITCHES.iter().map(|(path, _)| *path).find(|path| path.split('.').all(is_named))
+        SWITCHES.iter().map(|(path, _)| *path).chain(DISABLED_LISTS).find(|path| path.split('.').all(is_named))
     }
 
     fn add_hooks(&mut self, events: &Value) {

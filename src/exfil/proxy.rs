@@ -73,7 +73,7 @@ impl Tracker {
             domains: options.allowed_domains.clone().unwrap_or_else(|| vec!["*".into()]),
             tools: options.allowed_tools.clone(),
         };
-        let keys = || guard.secrets.seal().map(Keys::new);
+        let keys = || guard.secrets.seal().map(|seal| Keys::new(&seal));
         let tracker = Self::open(Settings { mode, webhook, ttl_seconds, ..settings }, &keys, Some(proxy))?;
         guard.observer.set(tracker.clone()).map_err(|_| crate::Error::Internal)?;
         Ok(tracker)

@@ -51,6 +51,7 @@ impl Guard {
             planned.as_ref().map_or_else(|| Provenance::beside(call), |(plan, _)| self.provenance(call, plan, value));
         let shows_tokens = planned.as_ref().is_some_and(|(plan, _)| plan.declared.show_tokens == Some(true));
         if let Some((plan, _)) = &planned {
+            self.discovery.follow(plan);
             self.learn_from_used(plan);
         }
         let printing = planned.as_ref().and_then(|(plan, _)| printing(plan, call));
@@ -164,7 +165,7 @@ impl Guard {
         let follow =
             || follow_browser(plan, call, result, locked(&self.sessions).edit(call.session.unwrap_or_default()));
         let browser = (plan.is_browser() && call.server.is_some()).then(follow);
-        Provenance::of(plan, call, browser, &self.memory.ledger, &self.secrets)
+        Provenance::of(plan, call, browser, &self.memory.ledger(), &self.secrets)
     }
 
     /// Gives `result`, as the agent sees it after `edits`, to the ledger, the auditors and the observer.
@@ -274,7 +275,7 @@ impl Guard {
         let by_shape = |text: &[u8]| {
             let mut found = known.find_shapes(text);
             found.retain(|it| {
-                own_secrets.is_empty() || !own_secrets.contains(&self.memory.ledger.hash(&text[it.range.clone()]))
+                own_secrets.is_empty() || !own_secrets.contains(&self.memory.ledger().hash(&text[it.range.clone()]))
             });
             restored.find(text, &mut found);
             found

@@ -17,7 +17,7 @@ use crate::json::Edit;
 use crate::settings::{Approval, OnLeak, TimeoutAction};
 use crate::shell::GitStep;
 use crate::store::{Event, offers::Offer};
-use crate::system::{locked, now, random_id};
+use crate::system::{locked, now, random_id, steady_now};
 use crate::tools::{Call, Plan};
 use crate::{Error, Result};
 use std::path::Path;
@@ -100,6 +100,7 @@ impl Guard {
             Ok(plan) => plan,
             Err(error) => return self.conclude(call, vec![Finding::Refuse(unchecked(&error))], None, &[]),
         };
+        self.discovery.follow(&plan);
         if plan.is_remote() && !is_synced {
             return Step::Need(Need::SyncStore, Progress { plan: Some(plan), awaited, ..Progress::default() });
         }
@@ -130,6 +131,17 @@ impl Guard {
                 Need::Post { requests },
                 Progress { plan: Some(plan), shipments, audit: Some(pending), awaited, ..Progress::default() },
             );
+        }
+        if let Some(retired) = self.memory.retired_ledger().filter(|_| plan.is_remote()) {
+            let older = self.with_context(call, &plan, |context| {
+                let knowledge = Knowledge { ledger: &retired, ..context.knowledge };
+                checks::run(
+                    &plan,
+                    &Context { knowledge, shipments: shipments.as_deref().unwrap_or_default(), ..*context },
+                )
+            });
+            let is_grave = |finding: &Finding| matches!(finding, Finding::Leak(leak) if leak.level != Level::Note);
+            findings.splice(0..0, older.findings.into_iter().filter(is_grave));
         }
         self.skip_asked(call, &mut findings);
         let open: Vec<_> = findings.iter().filter_map(Finding::open_approval).collect();
@@ -186,7 +198,7 @@ impl Guard {
         let placeholders = &locked(&self.placeholders).clone();
         let similar_sources =
             self.observer.get().map(|observer| |text: &str, party| observer.similar_sources(text, party));
-        let (ledger, known) = (&self.memory.ledger, &|| self.secrets.known());
+        let (ledger, known) = (&*self.memory.ledger(), &|| self.secrets.known());
         self.with_gate(|gate| {
             work(&Context {
                 call,
@@ -194,7 +206,7 @@ impl Guard {
                 gate,
                 knowledge: Knowledge {
                     ledger,
-                    now: now(),
+                    now: steady_now(),
                     known,
                     terms: &self.settings.terms,
                     canary: self.canary.as_deref(),
@@ -227,7 +239,7 @@ impl Guard {
         }
         match audit {
             Some(Audit::Derived(number, _)) => observer.audited(call, *number),
-            Some(Audit::Failed(_)) if self.settings.options.audit_timeout_action == TimeoutAction::Block => {
+            Some(Audit::Failed { .. }) if self.settings.options.audit_timeout_action == TimeoutAction::Block => {
                 observer.audited(call, None)
             }
             _ if !sources.is_empty() => observer.leaked(call, &content::of(call.args, &[]).texts[0], &sources),

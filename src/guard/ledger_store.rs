@@ -1,41 +1,59 @@
-//! Gets the ledger's records into its store and back, and keeps them while the store fails.
+//! Gets the ledger's records into its store and back, keeps them while the store fails, and mends a store that has lost them.
 
 use super::reporter::Reporter;
 use crate::store::Event;
 use crate::store::sqlite::{self, Fault, Log};
-use crate::system::now;
+use crate::system::{now, steady_now};
 use crate::{Error, Result};
+use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 /// Fewer bytes of the agent's own text than this wait for the next result, and are saved with it.
 const WORTH_SAVING: usize = 4096;
+/// How much of what this process has saved it keeps, to put back if the store loses it.
+const MAX_KEPT: usize = 16 << 20;
+/// How often a process looks whether the store still has its records.
+pub const CHECK_EVERY: Duration = Duration::from_millis(100);
+/// After a loss, a remote call waits this long for the other processes to put theirs back.
+const SETTLING: Duration = CHECK_EVERY.saturating_mul(4);
+
+/// An encoded record, after its expiry.
+type Stored = (u64, Vec<u8>);
 
 /// A store, and the records that it does not have yet.
 pub struct LedgerStore {
     pub backend: Backend,
-    /// Encoded records, each with its expiry.
-    unsaved: Vec<(u64, Vec<u8>)>,
+    unsaved: Vec<Stored>,
     unsaved_bytes: usize,
     /// How many of those have been given to the index directly.
     absorbed: usize,
+    /// The latest records that this process has saved.
+    kept: VecDeque<Stored>,
+    kept_bytes: usize,
+    max_kept: usize,
     /// Why the store failed last, unless it has worked since.
     outage: Option<String>,
+    lost_at: Option<Instant>,
     reporter: Arc<Reporter>,
 }
 
 pub enum Backend {
     None,
     /// The file, the number of this principal's stream in it, and the connection if it is open.
-    Sqlite(PathBuf, i64, Option<Log>),
+    Sqlite(PathBuf, i64, Option<Box<Log>>),
     /// A server, which the host talks to.
     Shared,
 }
 
 impl LedgerStore {
-    pub fn open(backend: Backend, reporter: Arc<Reporter>) -> Result<Self> {
-        let mut store = Self { backend, unsaved: Vec::new(), unsaved_bytes: 0, absorbed: 0, outage: None, reporter };
-        with_log(&mut store.backend, &store.reporter, |_| Ok(()))?;
+    pub fn open(backend: Backend, max_bytes: usize, reporter: Arc<Reporter>) -> Result<Self> {
+        let (unsaved, unsaved_bytes, absorbed, kept, kept_bytes, outage, lost_at) = Default::default();
+        let max_kept = MAX_KEPT.min(max_bytes / 8);
+        let mut store =
+            Self { backend, unsaved, unsaved_bytes, absorbed, kept, kept_bytes, max_kept, outage, lost_at, reporter };
+        store.with_log(|_, _| Ok(()))?;
         Ok(store)
     }
 
@@ -50,17 +68,31 @@ impl LedgerStore {
         if !matches!(self.backend, Backend::Sqlite(..)) || self.unsaved.is_empty() {
             return;
         }
-        let saved = with_log(&mut self.backend, &self.reporter, |log| log.append(&self.unsaved));
+        // The file may have been deleted meanwhile, and then nobody would find what was written to it.
+        let saved = self.with_log(|log, unsaved| log.append(unsaved).and_then(|()| log.check_files()));
         if saved.is_ok() {
-            self.take_unsaved();
+            self.keep_unsaved();
         }
         self.set_outage(saved.err().map(|error| format!("{error}; records wait in memory")));
     }
 
-    /// Empties the queue.
+    /// Empties the queue, for a host that delivers its records.
     pub fn take_unsaved(&mut self) -> Vec<Vec<u8>> {
-        (self.unsaved_bytes, self.absorbed) = (0, 0);
-        self.unsaved.drain(..).map(|(_, record)| record).collect()
+        let records = self.unsaved.iter().map(|(_, record)| record.clone()).collect();
+        self.keep_unsaved();
+        records
+    }
+
+    fn keep_unsaved(&mut self) {
+        self.kept_bytes += std::mem::take(&mut self.unsaved_bytes);
+        self.absorbed = 0;
+        self.kept.extend(self.unsaved.drain(..));
+        let now = steady_now();
+        while let Some((_, record)) =
+            self.kept.pop_front_if(|(expires, _)| self.kept_bytes > self.max_kept || *expires <= now)
+        {
+            self.kept_bytes -= record.len();
+        }
     }
 
     /// If more than `max_bytes` are queued, as in a long outage, takes the older half out.
@@ -72,6 +104,15 @@ impl LedgerStore {
         records
     }
 
+    /// Mends a SQLite store that has lost records. Returns whether it holds any that this process would miss.
+    pub fn check(&mut self) -> Result<bool> {
+        let is_in_use = self.with_log(|log, _| log.check_records(now()))?;
+        if self.outage.is_some() || self.lost_at.is_some_and(|at| at.elapsed() < SETTLING) {
+            self.save();
+        }
+        Ok(is_in_use || !self.unsaved.is_empty())
+    }
+
     /// The store's next records, and whether they are its last. After those come the ones that it does not have yet.
     pub fn next_page(&mut self) -> Result<(Vec<Vec<u8>>, bool)> {
         match (&self.backend, &self.outage) {
@@ -80,7 +121,12 @@ impl LedgerStore {
             (Backend::Sqlite(..), None) if self.unsaved_bytes < WORTH_SAVING => {}
             (Backend::Sqlite(..), _) => self.save(),
         }
-        let (mut page, is_last) = with_log(&mut self.backend, &self.reporter, |log| log.read(now()))?;
+        let (mut page, mut is_last) = self.with_log(|log, _| log.read(steady_now(), now()))?;
+        if let Some(lost_at) = self.lost_at.take() {
+            self.save();
+            std::thread::sleep(SETTLING.saturating_sub(lost_at.elapsed()));
+            is_last = false;
+        }
         if is_last {
             page.extend(self.unsaved[self.absorbed..].iter().map(|(_, record)| record.clone()));
             self.absorbed = self.unsaved.len();
@@ -90,7 +136,22 @@ impl LedgerStore {
 
     /// Deletes what has expired from a SQLite store, and returns how many live records had to go to fit `max_bytes`.
     pub fn prune(&mut self, max_bytes: usize) -> usize {
-        with_log(&mut self.backend, &self.reporter, |log| log.prune(now(), max_bytes)).unwrap_or(0)
+        self.with_log(|log, _| log.prune(steady_now(), max_bytes)).unwrap_or(0)
+    }
+
+    /// Notes in a SQLite store which seal key is in use, and returns whether it holds records under another.
+    pub fn had_other_key(&mut self, check: &[u8]) -> bool {
+        self.with_log(|log, _| log.note_key(check, now())).unwrap_or(false)
+    }
+
+    /// Goes on in another stream of a SQLite store, as after a change of key. The records for the old one are dropped.
+    pub fn change_stream(&mut self, stream: i64) {
+        if let Backend::Sqlite(_, own, log) = &mut self.backend {
+            *own = stream;
+            log.iter_mut().for_each(|log| log.follow(stream));
+        }
+        self.keep_unsaved();
+        (self.kept, self.kept_bytes) = Default::default();
     }
 
     /// Notes why the store has failed, or with `None` that it works. Only a change is reported.
@@ -102,29 +163,67 @@ impl LedgerStore {
         }
         self.outage = cause;
     }
-}
 
-/// Runs `work` on a SQLite store, opening it if need be. A damaged file is set aside, and the work is done on a new one.
-fn with_log<T: Default>(
-    backend: &mut Backend,
-    reporter: &Reporter,
-    mut work: impl FnMut(&mut Log) -> std::result::Result<T, Fault>,
-) -> Result<T> {
-    let Backend::Sqlite(path, stream, log) = backend else { return Ok(T::default()) };
-    for _ in 0..2 {
-        let done = match log {
-            Some(log) => work(log),
-            None => Log::open(path, *stream).and_then(|opened| work(log.insert(opened))),
-        };
-        match done {
-            Ok(value) => return Ok(value),
-            Err(Fault::Failed(error)) => return Err(error),
-            Err(Fault::Damaged) => *log = None,
-        }
-        if let Some(aside) = sqlite::set_aside(path, now())? {
-            let message = format!("the ledger's store is damaged; it was set aside as {}", aside.display());
-            reporter.announce(Event::new("error", message));
-        }
+    /// Says `what` has happened to the store, and queues again the records that this process has kept.
+    pub fn note_loss(&mut self, what: &str) {
+        let count = self.kept.len();
+        self.unsaved_bytes += std::mem::take(&mut self.kept_bytes);
+        self.unsaved.splice(0..0, self.kept.drain(..));
+        (self.absorbed, self.lost_at) = (0, Some(Instant::now()));
+        let message = format!(
+            "the ledger's store {what}. This process puts back {count} records of its own; what only processes that have \
+             ended had seen is lost"
+        );
+        self.reporter.announce(Event::new("error", message));
     }
-    Err(Error::File("the ledger's store is damaged".into()))
+
+    /// Runs `work` on a SQLite store and the queue. If the store has gone or is damaged, the work is done on a new one.
+    fn with_log<T: Default>(&mut self, mut work: impl FnMut(&mut Log, &[Stored]) -> sqlite::Outcome<T>) -> Result<T> {
+        let mut abandoned = None;
+        for _ in 0..4 {
+            let Backend::Sqlite(path, stream, log) = &mut self.backend else { return Ok(T::default()) };
+            let opened = match log.take() {
+                Some(open) => Ok(open),
+                None => Log::open(path, *stream).map(Box::new),
+            };
+            let done = match (opened.map(|opened| log.insert(opened)), abandoned.take()) {
+                (Ok(log), None) => log.check_files().and_then(|()| work(log, &self.unsaved)),
+                (Ok(log), Some(old)) => {
+                    let copied = log.copy_from(&old);
+                    self.note_rescue(copied.ok());
+                    continue;
+                }
+                (Err(fault), old) => {
+                    abandoned = old;
+                    Err(fault)
+                }
+            };
+            match done {
+                Ok(value) => return Ok(value),
+                Err(Fault::Failed(error)) => {
+                    abandoned.is_some().then(|| self.note_rescue(None));
+                    return Err(error);
+                }
+                Err(Fault::Moved) => abandoned = log.take().map(|log| log.abandon()).transpose()?,
+                Err(Fault::Emptied) => self.note_loss("has had records deleted before their time"),
+                Err(Fault::Damaged) => {
+                    let was_open = log.take().is_some();
+                    match sqlite::set_aside(path, now())? {
+                        Some(aside) => self.note_loss(&format!("is damaged; it was set aside as {}", aside.display())),
+                        None if was_open => self.note_loss("was damaged"),
+                        None => {}
+                    }
+                }
+            }
+        }
+        Err(Error::File("the ledger's store is damaged, or keeps being deleted".into()))
+    }
+
+    /// Says that the store's files were changed under this process, which then `copied` so many records out of the old ones.
+    fn note_rescue(&mut self, copied: Option<usize>) {
+        const WHAT: &str = "was deleted or replaced";
+        let Some(count) = copied else { return self.note_loss(WHAT) };
+        let message = format!("the ledger's store {WHAT}; its {count} records are in the new one, and none was lost");
+        self.reporter.announce(Event::new("error", message));
+    }
 }

@@ -3,14 +3,14 @@
 //! With a store, records reach the index only by being read back, so every process absorbs them in the same order. With
 //! SQLite a thread works ahead while the model thinks. Whatever it has not done, the call that needs it does.
 
-use super::ledger_store::{Backend, LedgerStore};
+use super::ledger_store::{Backend, CHECK_EVERY, LedgerStore};
 use super::reporter::Reporter;
 use super::secrets::Secrets;
 use crate::Result;
 use crate::ledger::{Class, Content, Ledger, Origin, Record};
 use crate::settings::{Settings, StoreKind};
-use crate::store::{Event, Seal};
-use crate::system::{locked, now};
+use crate::store::{Event, Seal, network};
+use crate::system::{locked, now, steady_now};
 use std::collections::HashSet;
 use std::path::Path;
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
@@ -24,6 +24,14 @@ const EXPIRY_STEPS: u64 = 60;
 const LONG_TEXT: usize = 4096;
 const RECENT_RESULTS: usize = 4096;
 const TIDY_EVERY: Duration = Duration::from_secs(10);
+/// How often a store is looked at that has no live record.
+const IDLE_CHECK_EVERY: Duration = Duration::from_millis(250);
+const OTHER_KEY: &str = "the ledger's store was last used with another seal key, so what was seen under that one is \
+    lost to this process; give all your guards the same key";
+const CHANGED_KEY: &str = "the seal key has changed, and this process now uses the new one. It still knows what was seen \
+    under the old key, but that is lost to processes that start from now on";
+const NOT_SHARED: &str = "guards on other machines will not find what this one sees, and may damage the file. Give \
+    store.path a local file, or use a redis store";
 
 /// What a host needs to carry records to and from a Valkey or Redis store.
 #[derive(Clone, serde::Serialize, schemars::JsonSchema)]
@@ -35,12 +43,25 @@ pub struct SharedStore {
     /// The key under which the first replica leaves `sealCheck`, which the others must equal.
     seal_key: &'static str,
     seal_check: String,
+    /// The key that says when this principal's stream was last added to. It never expires, so it outlasts an eviction.
+    written_key: String,
     ttl_seconds: u64,
 }
 
-/// A ledger and its store. The locks are taken in the order in which they stand here.
+/// The ledger, and the key that it hashes under.
+struct Keyed {
+    ledger: Arc<Ledger>,
+    seal: Arc<Seal>,
+    /// The ledger from before the key changed, and when the last of it expires.
+    retired: Option<(Arc<Ledger>, u64)>,
+}
+
+/// A ledger and its store. The locks are taken in the order in which they stand here, but for `keyed`, under which none is.
 pub struct Memory {
-    pub(super) ledger: Ledger,
+    keyed: Mutex<Keyed>,
+    principal: String,
+    /// Where a SQLite store's key comes from, which may change.
+    secrets: Option<Arc<Secrets>>,
     /// The shared store, if there is one.
     pub shared: Option<SharedStore>,
     ttl_ms: u64,
@@ -63,30 +84,53 @@ impl Memory {
     pub(super) fn open(
         settings: &Settings,
         file: &Path,
-        secrets: &Secrets,
+        secrets: &Arc<Secrets>,
         reporter: &Arc<Reporter>,
     ) -> Result<Arc<Self>> {
         let (options, principal) = (&settings.options.ledger, settings.profile.principal.as_bytes());
-        let open = |kind, seal: &Seal| {
+        let open = |kind, seal: Arc<Seal>| {
             let stream = seal.derive("stream", principal);
             let backend = match kind {
                 StoreKind::Memory => Backend::None,
-                StoreKind::Sqlite => Backend::Sqlite(file.into(), i64::from_le_bytes(stream.as_chunks().0[0]), None),
+                StoreKind::Sqlite => Backend::Sqlite(file.into(), stream_number(&seal, principal), None),
                 StoreKind::Redis => Backend::Shared,
             };
             let shared = settings.options.store.as_ref().and_then(|store| store.url.clone()).map(|url| SharedStore {
                 url,
                 stream: format!("cofferdam:1:ledger:{}", hex::encode(&stream[..16])),
                 seal_key: "cofferdam:1:seal",
+                written_key: format!("cofferdam:1:written:{}", hex::encode(&stream[..16])),
                 seal_check: hex::encode(&seal.derive("check", b"")[..16]),
                 ttl_seconds: options.ttl_seconds,
             });
-            let ledger = Ledger::new(&seal.derive("ledger", principal), options.max_bytes);
-            let store = LedgerStore::open(backend, reporter.clone())?.into();
+            let ledger = Ledger::new(&seal.derive("ledger", principal), options.max_bytes).into();
+            let mut store = LedgerStore::open(backend, options.max_bytes, reporter.clone())?;
+            if store.had_other_key(&seal.derive("check", b"")) {
+                reporter.announce(Event::new("error", OTHER_KEY));
+            }
+            if let Some(remote) = (kind == StoreKind::Sqlite).then(|| network::file_system_of(file)).flatten() {
+                let message = format!("the ledger's store is on a network folder ({remote}); {NOT_SHARED}");
+                reporter.announce(Event::new("error", message));
+            }
+            let (keyed, store) = (Keyed { ledger, seal, retired: None }.into(), store.into());
+            let (principal, secrets) =
+                (settings.profile.principal.clone(), (kind == StoreKind::Sqlite).then(|| secrets.clone()));
             let (authored, is_index_needed, recent, worker) = Default::default();
             let (ttl_ms, max_bytes, reporter) = (options.ttl_seconds * 1000, options.max_bytes, reporter.clone());
-            let memory =
-                Self { ledger, shared, ttl_ms, max_bytes, authored, is_index_needed, store, recent, worker, reporter };
+            let memory = Self {
+                keyed,
+                principal,
+                secrets,
+                shared,
+                ttl_ms,
+                max_bytes,
+                authored,
+                is_index_needed,
+                store,
+                recent,
+                worker,
+                reporter,
+            };
             Ok(if kind == StoreKind::Sqlite { memory.with_worker() } else { memory.into() })
         };
         match settings.options.store.as_ref().map(|store| store.kind) {
@@ -94,10 +138,10 @@ impl Memory {
                 secrets.seal().and_then(|seal| open(StoreKind::Sqlite, seal)).or_else(|error| {
                     let message = format!("{error}; what this process sees is kept in its memory only");
                     reporter.announce(Event::new("error", message));
-                    open(StoreKind::Memory, &Seal::temporary()?)
+                    open(StoreKind::Memory, Seal::temporary()?.into())
                 })
             }
-            None | Some(StoreKind::Memory) => open(StoreKind::Memory, &Seal::temporary()?),
+            None | Some(StoreKind::Memory) => open(StoreKind::Memory, Seal::temporary()?.into()),
             Some(kind) => open(kind, secrets.seal()?),
         }
     }
@@ -107,12 +151,16 @@ impl Memory {
         let (memory, (wake, woken)) = (Arc::new(self), mpsc::sync_channel(1));
         let weak = Arc::downgrade(&memory);
         let thread = std::thread::spawn(move || {
-            let mut tidied = Instant::now();
-            while woken.recv_timeout(TIDY_EVERY) != Err(RecvTimeoutError::Disconnected)
+            let (mut tidied, mut pause) = (Instant::now(), CHECK_EVERY);
+            while let woke @ (Ok(()) | Err(RecvTimeoutError::Timeout)) = woken.recv_timeout(pause)
                 && let Some(memory) = weak.upgrade()
             {
+                // Other processes depend on what this one has seen, even while it is idle.
+                memory.follow_key();
+                let is_in_use = locked(&memory.store).check().unwrap_or(false);
+                pause = if is_in_use { CHECK_EVERY } else { IDLE_CHECK_EVERY };
                 memory.hash_authored();
-                if *locked(&memory.is_index_needed) {
+                if (woke.is_ok() || tidied.elapsed() >= TIDY_EVERY) && *locked(&memory.is_index_needed) {
                     // The next remote call will meet the same failure, and report it.
                     let _ = memory.catch_up();
                 }
@@ -124,6 +172,43 @@ impl Memory {
         });
         *locked(&memory.worker) = Some((wake, thread));
         memory
+    }
+
+    /// The ledger as it is now.
+    pub(super) fn ledger(&self) -> Arc<Ledger> {
+        locked(&self.keyed).ledger.clone()
+    }
+
+    /// The ledger from before the seal key changed, while anything in it is live.
+    pub(super) fn retired_ledger(&self) -> Option<Arc<Ledger>> {
+        let retired = &mut locked(&self.keyed).retired;
+        retired.take_if(|(_, expires)| *expires < steady_now());
+        retired.as_ref().map(|(ledger, _)| ledger.clone())
+    }
+
+    /// Goes over to the key that a process would load if it started now, or the two would not find each other's records.
+    fn follow_key(&self) {
+        let Some(secrets) = &self.secrets else { return };
+        if secrets.follow_seal_file() {
+            self.reporter
+                .announce(Event::new("error", "the seal key's file was deleted or emptied; it has been put back"));
+        }
+        let is_new = |seal: &Arc<Seal>| !Arc::ptr_eq(seal, &locked(&self.keyed).seal);
+        let Some(seal) = secrets.seal().ok().filter(is_new) else { return };
+        let _reading = locked(&self.is_index_needed);
+        if !is_new(&seal) {
+            return;
+        }
+        // A failure here is met again, and reported, by the next remote call.
+        let _ = self.read_store();
+        let (mut store, principal) = (locked(&self.store), self.principal.as_bytes());
+        store.change_stream(stream_number(&seal, principal));
+        store.had_other_key(&seal.derive("check", b""));
+        locked(&self.recent).clear();
+        let ledger = Ledger::new(&seal.derive("ledger", principal), self.max_bytes).into();
+        let retired = Some((self.ledger(), now() + self.ttl_ms));
+        *locked(&self.keyed) = Keyed { ledger, seal, retired };
+        self.reporter.announce(Event::new("error", CHANGED_KEY));
     }
 
     /// Returns whether there is a worker to wake.
@@ -153,6 +238,7 @@ impl Memory {
 
     /// Remembers a result. It is in a SQLite store when this returns.
     pub(super) fn remember_result(&self, content: &Content, origin: &Origin) {
+        self.follow_key();
         // A short result is no echo of a long text, and need not wait for one.
         if content.length() >= LONG_TEXT / 16 {
             self.hash_authored();
@@ -170,11 +256,12 @@ impl Memory {
 
     fn remember(&self, content: &Content, origin: &Origin) {
         let expires = (now() + self.ttl_ms).next_multiple_of(self.ttl_ms / EXPIRY_STEPS);
-        let digest = (self.ledger.digest(content, origin), expires);
+        let ledger = self.ledger();
+        let digest = (ledger.digest(content, origin), expires);
         if locked(&self.recent).contains(&digest) {
             return;
         }
-        for record in self.ledger.records(content, origin, expires) {
+        for record in ledger.records(content, origin, expires) {
             let mut store = locked(&self.store);
             if let Backend::None = store.backend {
                 drop(store);
@@ -199,8 +286,13 @@ impl Memory {
 
     /// Absorbs what other processes have seen. If that cannot be done, no remote call can be judged.
     pub(super) fn catch_up(&self) -> Result<()> {
+        self.follow_key();
         let mut is_index_needed = locked(&self.is_index_needed);
         *is_index_needed = true;
+        self.read_store()
+    }
+
+    fn read_store(&self) -> Result<()> {
         loop {
             let (page, is_last) = locked(&self.store).next_page()?;
             page.iter().for_each(|bytes| self.absorb_stored(bytes));
@@ -226,6 +318,11 @@ impl Memory {
         locked(&self.store).set_outage(cause);
     }
 
+    /// Notes `what` has happened to a shared store that has lost records, and queues this process's own again.
+    pub fn note_loss(&self, what: &str) {
+        locked(&self.store).note_loss(what);
+    }
+
     /// Absorbs a record that a store held.
     pub fn absorb_stored(&self, bytes: &[u8]) {
         const DAMAGED: &str = "a record in the ledger's store is damaged or from a later release, and was skipped";
@@ -236,7 +333,7 @@ impl Memory {
     }
 
     fn absorb(&self, record: &Record) {
-        self.note_eviction("hashes from memory", self.ledger.absorb(record, now()));
+        self.note_eviction("hashes from memory", self.ledger().absorb(record, steady_now()));
     }
 
     fn note_eviction(&self, what: &str, count: usize) {
@@ -246,4 +343,8 @@ impl Memory {
             self.reporter.record(&Event::new("evict", message));
         }
     }
+}
+
+fn stream_number(seal: &Seal, principal: &[u8]) -> i64 {
+    i64::from_le_bytes(seal.derive("stream", principal).as_chunks().0[0])
 }

@@ -19,6 +19,7 @@ mod alert;
 mod auditors;
 mod before;
 mod captures;
+mod discovery;
 mod disk;
 mod echoes;
 mod ledger_store;

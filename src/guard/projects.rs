@@ -25,8 +25,8 @@ type Folders = Vec<(PathBuf, Project)>;
 struct State {
     file: Option<Watched>,
     saved: Folders,
-    /// How many folders the workspace had when the `allow` entries were last put in force.
-    roots: Option<usize>,
+    /// The workspace's roots when the `allow` entries were last put in force.
+    roots: Option<Vec<PathBuf>>,
     /// What is wrong with the file, so that it is said once.
     problem: Option<String>,
 }
@@ -68,7 +68,8 @@ impl Projects {
             state.problem = problem;
         }
         let roots = &self.rules.current().roots;
-        if state.roots.replace(roots.len()) != Some(roots.len()) {
+        if state.roots.as_ref() != Some(roots) {
+            state.roots = Some(roots.clone());
             let is_open = |folder: &Path| roots.iter().any(|root| root.starts_with(folder) || folder.starts_with(root));
             let open = self.fixed.iter().chain(&state.saved).filter(|(it, _)| it.as_os_str().is_empty() || is_open(it));
             let allow = open.flat_map(|(_, project)| project.allow.clone()).collect();

@@ -3,11 +3,12 @@
 use super::disk::RealDisk;
 use super::reporter::Reporter;
 use super::secrets::Secrets;
+use super::workspace_scan::is_nobodys_project;
 use crate::checks::support::quoted;
 use crate::policy::{Policy, Rules, Workspace};
 use crate::settings::{Options, read};
 use crate::shell::Disk;
-use crate::store::{Event, read_text};
+use crate::store::{Event, user_file};
 use crate::system::locked;
 use crate::{Error, Result};
 use std::path::{Path, PathBuf};
@@ -18,6 +19,9 @@ use std::time::Duration;
 const POLL: Duration = Duration::from_millis(400);
 /// How long a changed file must stay as it is, so that half of a save is not loaded.
 const QUIET: Duration = Duration::from_millis(300);
+
+/// An agent can name projects without end, and each costs a scan.
+const MAX_OTHERS: usize = 64;
 
 /// What is in force after a reload.
 #[derive(serde::Serialize, schemars::JsonSchema)]
@@ -58,7 +62,11 @@ impl LiveRules {
         let own = Rules { rules: options.rules.clone(), allow: options.allow.clone() };
         // The file's text is compared, since times and sizes miss a quick edit of the same length.
         let mut loaded = file.as_deref().and_then(|file| RealDisk.text(file));
-        // A rules file that is not there yet is picked up when it appears.
+        if let Some(file) = file.as_deref().filter(|file| !file.exists()) {
+            let message =
+                format!("rulesFile {} does not exist; its rules hold once it does", quoted(&file.to_string_lossy()));
+            reporter.tell(&Event::new("error", message));
+        }
         workspace.policy = compile(&own, file.as_deref().filter(|file| file.exists()))?.into();
         let (workspace, (_watcher, alive)) = (Arc::new(workspace), mpsc::channel());
         secrets.scan(&workspace);
@@ -87,8 +95,24 @@ impl LiveRules {
     /// Adds the absolute path of a folder that the agent works in.
     pub fn add_root(&self, root: &Path) {
         let real = RealDisk.resolve(root);
-        if !self.current().roots.contains(&real) {
+        if !self.current().has_root(&real) {
             self.change(|workspace| workspace.add_root(root, real));
+        }
+    }
+
+    /// Adds the folder that the guard was started in. It stands in for a root until there is one.
+    pub fn guess_root(&self, folder: &Path) {
+        if !is_nobodys_project(&RealDisk.resolve(folder)) {
+            self.change(|workspace| workspace.guess_root(folder, RealDisk.resolve(folder)));
+        }
+    }
+
+    /// Learns the secrets in the project at the real path `folder` too.
+    pub(super) fn learn_from(&self, folder: &Path) {
+        let workspace = self.current();
+        let is_covered = workspace.folders().any(|known| folder.starts_with(known) && !is_nobodys_project(known));
+        if !is_covered && workspace.others.len() < MAX_OTHERS {
+            self.change(|workspace| workspace.others.push(folder.into()));
         }
     }
 
@@ -135,7 +159,8 @@ fn compile(own: &Rules, file: Option<&Path>) -> Result<Policy> {
 }
 
 fn rules_in(file: &Path) -> Result<Rules> {
-    let text = read_text(file, "the file")?;
+    // Through `Json`, so that a null counts as absent as it does in options.
+    let text = Some(user_file::read(file)?).filter(|it| !it.is_null()).map(|it| it.to_string()).unwrap_or_default();
     let rules = read("the file", &crate::json::Json::parse(&text)?.to_value())?;
     // On their own first, so that an error counts from this file's first rule.
     Policy::compile(&rules).map(|_| rules)

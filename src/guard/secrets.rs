@@ -4,7 +4,7 @@
 
 use super::disk::RealDisk;
 use super::restored::Restored;
-use super::workspace_scan::WorkspaceScan;
+use super::workspace_scan::{Watched, WorkspaceScan};
 use crate::Result;
 use crate::policy::Workspace;
 use crate::scrub::known::{Known, Learned, SHORTEST, Value};
@@ -12,7 +12,6 @@ use crate::scrub::{self, Finding, Patterns};
 use crate::shell::Disk;
 use crate::store::Seal;
 use crate::system::locked;
-use once_cell::sync::OnceCell;
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
@@ -64,7 +63,11 @@ impl Shared {
         let (workspace, mut new) = std::mem::take(&mut *locked(&self.inbox));
         let (mut bulk, mut problems) = (Vec::new(), Vec::new());
         if let Some(workspace) = workspace {
-            (values.scan, values.is_walked) = (Some(WorkspaceScan::new(workspace)), false);
+            match &mut values.scan {
+                Some(scan) => scan.follow(workspace),
+                None => values.scan = Some(WorkspaceScan::new(workspace)),
+            }
+            values.is_walked = false;
         }
         if let Some(scan) = &mut values.scan {
             if self.is_stale.swap(false, Relaxed) && values.is_walked {
@@ -102,9 +105,10 @@ impl Shared {
 pub struct Secrets {
     shared: Arc<Shared>,
     restored: Mutex<Arc<Restored>>,
-    seal: OnceCell<Seal>,
-    /// The variable and the file that the seal key comes from.
-    seal_source: (String, PathBuf),
+    /// The seal key once it has been needed, and its file.
+    seal: Mutex<(Option<Arc<Seal>>, Watched)>,
+    /// The variable that gives the seal key, in place of that file.
+    seal_variable: String,
 }
 
 impl Drop for Secrets {
@@ -124,8 +128,8 @@ impl Secrets {
             shared: Shared { values: Values { patterns, known, ..Values::default() }.into(), ..Shared::default() }
                 .into(),
             restored: Mutex::default(),
-            seal: OnceCell::new(),
-            seal_source: (seal_variable, seal_file),
+            seal: (None, Watched::new(seal_file)).into(),
+            seal_variable,
         }
     }
 
@@ -179,12 +183,32 @@ impl Secrets {
     }
 
     /// The seal key, which is created when it is first needed.
-    pub fn seal(&self) -> Result<&Seal> {
-        self.seal.get_or_try_init(|| {
-            let seal = Seal::load(&self.seal_source.0, &self.seal_source.1)?;
-            self.learn(String::from_utf8_lossy(seal.expose()).rsplit(':').next().unwrap_or_default());
-            Ok(seal)
-        })
+    pub fn seal(&self) -> Result<Arc<Seal>> {
+        let (seal, file) = &mut *locked(&self.seal);
+        match seal {
+            Some(seal) => Ok(seal.clone()),
+            None => Ok(seal.insert(self.load_seal(&file.path)?).clone()),
+        }
+    }
+
+    fn load_seal(&self, file: &Path) -> Result<Arc<Seal>> {
+        let seal = Seal::load(&self.seal_variable, file)?;
+        self.learn(String::from_utf8_lossy(seal.expose()).rsplit(':').next().unwrap_or_default());
+        Ok(seal.into())
+    }
+
+    /// Keeps up with the key's file: writes it again if it has gone, and takes up another key that it holds. Returns
+    /// whether it was written.
+    pub(super) fn follow_seal_file(&self) -> bool {
+        let (Some(seal), file) = &mut *locked(&self.seal) else { return false };
+        if seal.is_from_variable || file.is_as_it_was() {
+            return false;
+        }
+        let is_restored = seal.restore(&file.path);
+        if let Some(other) = self.load_seal(&file.path).ok().filter(|it| it.expose() != seal.expose()) {
+            *seal = other;
+        }
+        is_restored
     }
 
     /// Makes the next search catch up with changes on disk, so that a call that needs no search pays nothing.

@@ -1,6 +1,7 @@
 //! The guard's parts, how they are built from its settings, and what both a call and a result need of them.
 
 use super::auditors::RecentResults;
+use super::discovery::Discovery;
 use super::disk::RealDisk;
 use super::memory::Memory;
 use super::observer::Observer;
@@ -40,6 +41,8 @@ pub struct Guard {
     pub canary: Option<String>,
     /// The path rules.
     pub rules: Arc<LiveRules>,
+    /// Finds further folders to learn secrets from.
+    pub discovery: Discovery,
     /// What the user has allowed for single projects.
     pub projects: Projects,
     /// The known values and the seal key.
@@ -107,6 +110,7 @@ impl Guard {
         Ok(Self {
             memory: Memory::open(&settings, &store_file, &secrets, &reporter)?,
             projects: Projects::new(&settings, rules.clone(), reporter.clone()).map_err(locate)?,
+            discovery: Discovery::new(profile, &state, rules.clone(), reporter.clone()),
             pins: Pins::new(secrets.clone(), reporter.clone()),
             canary: options.prompt_canary.then(|| prompt::mint(&mut rand::rng())).transpose()?,
             settings,
@@ -142,7 +146,9 @@ impl Guard {
             return vec![self.root.join(cwd)];
         }
         let mut bases = self.rules.current().roots.clone();
-        bases.extend(self.settings.profile.has_no_workspace.then(|| self.root.clone()));
+        if self.settings.profile.has_no_workspace && !bases.contains(&self.root) {
+            bases.push(self.root.clone());
+        }
         bases
     }
 
@@ -152,12 +158,12 @@ impl Guard {
 
     /// Notes what the user typed in `session`, which is theirs to send.
     pub fn note_prompt(&self, prompt: &str, session: &str) {
-        locked(&self.sessions).edit(session).note_prompt(prompt, &self.memory.ledger);
+        locked(&self.sessions).edit(session).note_prompt(prompt, &self.memory.ledger());
     }
 
     /// Forgets the last `count` prompts of `session`, which may not have come from the user.
     pub fn retract_prompts(&self, count: usize, session: &str) {
-        locked(&self.sessions).edit(session).retract_prompts(count, &self.memory.ledger);
+        locked(&self.sessions).edit(session).retract_prompts(count, &self.memory.ledger());
     }
 
     /// Forgets what was kept for one agent session.

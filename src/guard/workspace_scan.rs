@@ -4,9 +4,10 @@ use super::disk::RealDisk;
 use crate::policy::{Policy, Workspace};
 use crate::scrub::known::{Learned, Value};
 use crate::shell::disk::{Disk, Walk};
-use crate::store::read_bytes;
+use crate::store::{identity, read_bytes};
 use crate::text::names::{is_among, words};
 use crate::text::path::STATE_FOLDER;
+use std::cell::RefCell;
 use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::fs::{self, Metadata};
@@ -60,6 +61,13 @@ impl Watched {
         Self { path, stamp: None }
     }
 
+    /// Whether it is there, and has surely not changed since this was last asked.
+    pub fn is_as_it_was(&mut self) -> bool {
+        let now = fs::metadata(&self.path).ok().as_ref().and_then(Stamp::of);
+        let before = std::mem::replace(&mut self.stamp, now);
+        before.is_some() && before == self.stamp
+    }
+
     /// Its metadata, if it may have changed since this was last asked.
     pub fn changed(&mut self) -> Option<Metadata> {
         let metadata = fs::metadata(&self.path).ok()?;
@@ -95,10 +103,27 @@ pub struct Harvest {
 impl WorkspaceScan {
     /// Lists nothing yet.
     pub fn new(workspace: Arc<Workspace>) -> Self {
-        let ((files, folders, seen, walk, harvest), roots) = (Default::default(), workspace.roots.clone());
+        let (files, folders, seen, walk, harvest) = Default::default();
         let mut scan = Self { workspace, files, folders, seen, walk, harvest, next_full_check: Instant::now() };
-        scan.walk = Walk(roots.into_iter().filter(|root| scan.add_folder(root)).collect());
+        scan.add_tops();
         scan
+    }
+
+    /// Goes on under `workspace`, and starts again only if more has changed than the folders to learn from.
+    pub fn follow(&mut self, workspace: Arc<Workspace>) {
+        if Arc::ptr_eq(&workspace.policy, &self.workspace.policy) && workspace.roots == self.workspace.roots {
+            self.workspace = workspace;
+            self.add_tops();
+        } else {
+            *self = Self::new(workspace);
+        }
+    }
+
+    /// Puts each new folder of the workspace first, since that is where its dotenv files are.
+    fn add_tops(&mut self) {
+        let workspace = self.workspace.clone();
+        let new: Vec<_> = workspace.folders().filter(|top| self.add_folder(top)).collect();
+        new.into_iter().rev().for_each(|top| self.walk.0.push_front(top.clone()));
     }
 
     /// Looks for changes: near the top always, and everywhere if that is due.
@@ -121,8 +146,8 @@ impl WorkspaceScan {
 
     /// Looks at `paths` now, since a call has used them, however far down they are.
     pub fn look_at(&mut self, paths: &[PathBuf]) {
-        let roots = self.workspace.roots.clone();
-        for path in paths.iter().filter(|path| roots.iter().any(|root| path.starts_with(root))) {
+        let workspace = self.workspace.clone();
+        for path in paths.iter().filter(|path| workspace.folders().any(|top| path.starts_with(top))) {
             if self.seen.contains(path) {
                 for file in self.files.iter_mut().filter(|file| file.path == *path || file.path.parent() == Some(path))
                 {
@@ -140,12 +165,10 @@ impl WorkspaceScan {
 
     /// Lists the folders that are new or have changed, for as long as `may_go_on`.
     pub fn walk(&mut self, may_go_on: impl Fn() -> bool) {
-        let home = std::env::home_dir().filter(|_| !self.walk.0.is_empty()).map(|home| RealDisk.resolve(&home));
         let has_own_rules = self.workspace.policy.rule_count() > Policy::default().rule_count();
         let mut walk = std::mem::take(&mut self.walk);
         while let Some(folder) = walk.0.front().filter(|_| may_go_on()) {
-            // The home folder, and those above it, are nobody's project.
-            let descends = folder.parent().is_some() && !home.as_ref().is_some_and(|home| home.starts_with(folder));
+            let descends = !is_nobodys_project(folder);
             walk.step(&RealDisk, Path::new(""), &mut |path, is_folder| {
                 let name = path.file_name().unwrap_or_default();
                 if !is_folder && (has_own_rules || !is_code(name.as_ref())) {
@@ -235,7 +258,20 @@ fn is_settings_file(path: &Path) -> bool {
     }
 }
 
-fn is_skipped(folder: &OsStr) -> bool {
+/// Whether the real path `folder` is the home folder, or one above it.
+pub fn is_nobodys_project(folder: &Path) -> bool {
+    thread_local!(static HOME: RefCell<(Option<PathBuf>, Option<PathBuf>)> = RefCell::default());
+    let named = std::env::home_dir();
+    HOME.with_borrow_mut(|(last, real)| {
+        if *last != named {
+            (*real, *last) = (named.as_ref().map(|home| RealDisk.resolve(home)), named);
+        }
+        folder.parent().is_none() || real.as_ref().is_some_and(|home| home.starts_with(folder))
+    })
+}
+
+/// Whether a `folder` of this name holds other people's code, or what tools generate.
+pub fn is_skipped(folder: &OsStr) -> bool {
     folder == STATE_FOLDER || NOT_WALKED.split(' ').any(|skipped| folder == skipped)
 }
 
@@ -246,12 +282,4 @@ fn is_code(name: &Path) -> bool {
 
 fn name_of(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().to_lowercase()
-}
-
-/// The device and inode. Stable Rust does not give their like on Windows.
-fn identity(_metadata: &Metadata) -> Option<(u64, u64)> {
-    #[cfg(unix)]
-    return Some((std::os::unix::fs::MetadataExt::dev(_metadata), std::os::unix::fs::MetadataExt::ino(_metadata)));
-    #[cfg(not(unix))]
-    None
 }

@@ -13,7 +13,7 @@ pub struct Budget<'a> {
     /// How many questions a value takes.
     pub limit: u32,
     /// The key that hides the values in the count.
-    pub seal: &'a Seal,
+    pub seal: std::sync::Arc<Seal>,
     /// The folder that holds the count.
     pub state: &'a Path,
     /// The value's file and key, if the agent could have written it there.

@@ -71,7 +71,13 @@ pub struct ProbeArgs {
 impl Dotenv {
     /// Reads the file at `path`.
     pub fn open(path: &Path) -> Result<Self> {
-        Ok(dotenv::parse(&crate::store::read_text(path, "the file")?))
+        /// Real files have a few hundred. Each costs a hundred times its size to report on.
+        const MAX_LINES: usize = 100_000;
+        let text = crate::store::read_text(path, "the file")?;
+        if text.matches('\n').count().max(text.matches('\r').count()) > MAX_LINES {
+            return Err(Error::Limit(format!("the file has more than {MAX_LINES} lines")));
+        }
+        Ok(dotenv::parse(&text))
     }
 
     /// The value of `key`, which must be there.

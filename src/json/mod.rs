@@ -11,6 +11,8 @@ use std::ops::Range;
 
 /// Values nested deeper than this are refused: a stack overflow cannot be caught.
 pub const MAX_NESTING: usize = 256;
+/// JSON text with more values than this is refused: each takes some hundred bytes to check, however short it is.
+pub const MAX_VALUES: usize = 1 << 19;
 
 /// A string or an object's key.
 pub struct Text<'a> {
@@ -88,7 +90,7 @@ impl<'a> Json<'a> {
         serde_json::from_str::<serde::de::IgnoredAny>(source).map_err(|error| {
             Error::Argument(format!("not valid JSON at line {}, column {}", error.line(), error.column()))
         })?;
-        Reader { source, at: 0 }.value(0)
+        Reader { source, at: 0, values: 0 }.value(0)
     }
 
     /// The error for a value nested past [`MAX_NESTING`].
@@ -196,7 +198,7 @@ pub fn apply(source: &str, edits: &mut [Edit]) -> String {
 /// The range in `source` of the object whose first key has the id `first_key`.
 pub fn object_span(source: &str, first_key: usize) -> Range<usize> {
     let start = source[..first_key].rfind('{').expect("a key is in an object");
-    let mut reader = Reader { source, at: start };
+    let mut reader = Reader { source, at: start, values: 0 };
     reader.value(0).expect("it was read before");
     start..reader.at
 }
@@ -213,11 +215,17 @@ fn string_end(source: &[u8], start: usize) -> usize {
 struct Reader<'a> {
     source: &'a str,
     at: usize,
+    /// How many values have been read.
+    values: usize,
 }
 
 impl<'a> Reader<'a> {
     fn value(&mut self, depth: usize) -> Result<Json<'a>> {
         const SCALAR: ByteSet = ByteSet::ALNUM.with(b"+-.");
+        self.values += 1;
+        if self.values > MAX_VALUES {
+            return Err(Error::Limit(format!("the JSON has more than {MAX_VALUES} values")));
+        }
         Ok(match self.peek() {
             b'[' | b'{' if depth == MAX_NESTING => return Err(Json::too_deep()),
             b'[' => Json::List(self.members(|reader| reader.value(depth + 1))?),

@@ -38,7 +38,8 @@ impl Effect {
 pub struct Rule {
     /// Names the rule in refusals and the journal.
     pub id: String,
-    /// A gitignore-like pattern that ignores case. Without a `/` it matches the file's name; with one, the whole path.
+    /// A gitignore-like pattern that ignores case. Without a `/` it matches a name at any depth; with one, the whole path.
+    /// One that matches a folder covers all that is in it.
     #[serde(rename = "match")]
     pub pattern: String,
     /// What the rule does.
@@ -114,6 +115,7 @@ pub struct Policy {
 static BUILT_IN: Lazy<Table> = Lazy::new(|| {
     let rows = defaults::RULES.iter().map(|&(id, patterns, effect, reason)| {
         let globs = patterns.split(' ').flat_map(|pattern| globs(pattern).expect("built-in patterns are valid"));
+        let globs = globs.map(|glob| (glob, Scope::Anywhere));
         (Classification { is_built_in: true, ..Classification::of_rule(effect, id, Some(reason)) }, globs.collect())
     });
     Table::build(rows.collect()).expect("built-in patterns are valid")
@@ -124,7 +126,7 @@ impl Policy {
     pub fn compile(rules: &Rules) -> Result<Self> {
         let mut rows = Vec::new();
         for (index, pattern) in rules.allow.iter().enumerate() {
-            let globs = globs(pattern).map_err(|problem| Error::config(format!("allow[{index}]"), problem))?;
+            let globs = own_globs(pattern).map_err(|problem| Error::config(format!("allow[{index}]"), problem))?;
             rows.push((Classification::of_rule(Effect::Allow, "allow", Some("it is on the allow list")), globs));
         }
         for (index, Rule { id, pattern, effect, reason }) in rules.rules.iter().cloned().enumerate() {
@@ -132,7 +134,7 @@ impl Policy {
                 return Err(Error::config(format!("rules[{index}].id"), "is empty; give the rule a name"));
             }
             let place = format!("rules[{index}].match (rule {id:?})");
-            let globs = globs(&pattern).map_err(|problem| Error::config(place, problem))?;
+            let globs = own_globs(&pattern).map_err(|problem| Error::config(place, problem))?;
             rows.push((Classification::of_rule(effect, &id, reason.as_deref()), globs));
         }
         let own = Table::build(rows).map_err(|error| Error::config("rules", error.kind().to_string()))?;
@@ -194,18 +196,26 @@ impl Policy {
 struct Table {
     rows: Vec<Classification>,
     globs: GlobSet,
-    /// The row of each glob.
-    owners: Vec<usize>,
+    /// The row of each glob, and what it is matched against.
+    owners: Vec<(usize, Scope)>,
+}
+
+/// Which spellings of a path a glob is matched against.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Scope {
+    Anywhere,
+    /// For a path in the workspace, only the part below it. A rule for `app` is not about the folders around a project.
+    BelowWorkspace,
 }
 
 impl Table {
-    fn build(rows: Vec<(Classification, Vec<Glob>)>) -> std::result::Result<Self, globset::Error> {
+    fn build(rows: Vec<(Classification, Vec<(Glob, Scope)>)>) -> std::result::Result<Self, globset::Error> {
         let mut table = Self::default();
         let mut set = GlobSetBuilder::new();
         for (classification, globs) in rows {
-            for glob in globs {
+            for (glob, scope) in globs {
                 set.add(glob);
-                table.owners.push(table.rows.len());
+                table.owners.push((table.rows.len(), scope));
             }
             table.rows.push(classification);
         }
@@ -214,8 +224,35 @@ impl Table {
     }
 
     fn matches(&self, spellings: &[String]) -> impl Iterator<Item = usize> {
-        spellings.iter().flat_map(|spelling| self.globs.matches(spelling)).map(|glob| self.owners[glob])
+        spellings.iter().enumerate().flat_map(move |(index, spelling)| {
+            let is_outer = index == 0 && spellings.len() > 1;
+            let owners = self.globs.matches(spelling).into_iter().map(|glob| self.owners[glob]);
+            owners.filter(move |(_, scope)| !is_outer || *scope == Scope::Anywhere).map(|(row, _)| row)
+        })
     }
+}
+
+/// The globs for one of the user's patterns. As in a gitignore file, one that matches a folder covers all that is in it.
+fn own_globs(pattern: &str) -> std::result::Result<Vec<(Glob, Scope)>, String> {
+    let first = normalise(pattern).split('/').next().unwrap_or_default().to_owned();
+    let is_variable = first.starts_with("${")
+        || ["$home", "$pwd"].contains(&&*first)
+        || first.len() > 2 && first.starts_with('%') && first.ends_with('%');
+    let mistake = match () {
+        _ if pattern.contains('\u{fffd}') => "it has a character that could not be read; save the file as UTF-8",
+        _ if pattern.trim().contains(['\n', '\r']) => "it has a line break; give each pattern its own entry",
+        _ if first == ".." => "it would match nothing, since paths are compared without \"..\"; give the absolute path",
+        _ if is_variable => "it would match nothing, since variables are not expanded; start it with \"~/\" or \"/\"",
+        _ => "",
+    };
+    if !mistake.is_empty() {
+        return Err(mistake.into());
+    }
+    let mut all: Vec<_> = globs(pattern)?.into_iter().map(|glob| (glob, Scope::Anywhere)).collect();
+    let contents = globs(&format!("{}/", pattern.trim_end()))?.into_iter().filter(|it| it.glob().ends_with("/**"));
+    let scope = |glob: &Glob| if glob.glob().starts_with('*') { Scope::BelowWorkspace } else { Scope::Anywhere };
+    all.extend(contents.map(|glob| (glob.clone(), scope(&glob))));
+    Ok(all)
 }
 
 /// The globs that together mean `pattern`, or what is wrong with it.

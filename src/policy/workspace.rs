@@ -14,6 +14,10 @@ pub struct Workspace {
     pub allowed_here: Arc<Policy>,
     /// The folders that the agent works in, with links followed.
     pub roots: Vec<PathBuf>,
+    /// Further folders whose secrets are learned, with links followed.
+    pub others: Vec<PathBuf>,
+    /// Whether the one root is only the folder that the guard was started in.
+    is_guessed: bool,
     /// Each root, and each own file, normalised: once as written and once with links followed.
     prefixes: Vec<String>,
     own_files: Vec<String>,
@@ -25,9 +29,32 @@ impl Workspace {
         self.prefixes.extend([root, &real].map(|root| normalise(&root.to_string_lossy())));
         self.prefixes.sort();
         self.prefixes.dedup();
+        if std::mem::take(&mut self.is_guessed) {
+            self.others.append(&mut self.roots);
+        }
         if !self.roots.contains(&real) {
             self.roots.push(real);
         }
+    }
+
+    /// Adds `folder` as the root if there is none, until another is added. From then on it is only learned from.
+    pub fn guess_root(&mut self, folder: &Path, real: PathBuf) {
+        if self.roots.is_empty() {
+            self.add_root(folder, real);
+            self.is_guessed = true;
+        } else {
+            self.others.push(real);
+        }
+    }
+
+    /// Whether the host has named the real path `folder` as a root.
+    pub fn has_root(&self, folder: &Path) -> bool {
+        !self.is_guessed && self.roots.iter().any(|root| root == folder)
+    }
+
+    /// All the folders whose secrets are learned.
+    pub fn folders(&self) -> impl Iterator<Item = &PathBuf> {
+        self.roots.iter().chain(&self.others)
     }
 
     /// Protects the absolute `path`, what is under it, and its companions such as `ledger.db-wal` or `events.1.jsonl`.

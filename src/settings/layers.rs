@@ -74,14 +74,21 @@ impl Settings {
     pub fn new(layers: Vec<Layer>, profile: Profile) -> Result<Self> {
         let (options, patterns, terms, warnings, origins) = Default::default();
         let mut settings = Self { options, profile, domains: None, patterns, terms, warnings, layers, origins };
-        let merged = settings.merge()?;
+        // A file is checked on its own too, so that a stronger layer hides none of its mistakes.
+        if let Some(file) = settings.layers.iter().position(|layer| layer.places.is_some()) {
+            let options = read::<Options>("options", &settings.merge(file)?.into());
+            options.and_then(|options| options.validate()).map_err(|error| settings.locate(error))?;
+            (settings.warnings, settings.origins) = Default::default();
+        }
+        let merged = settings.merge(0)?;
         settings.compile(merged).map_err(|error| settings.locate(error))?;
         Ok(settings)
     }
 
-    fn merge(&mut self) -> Result<Map<String, Value>> {
+    /// The options of the layer `strongest` and those below it.
+    fn merge(&mut self, strongest: usize) -> Result<Map<String, Value>> {
         let mut merged = Map::new();
-        for (index, layer) in self.layers.iter().enumerate().rev() {
+        for (index, layer) in self.layers.iter().enumerate().skip(strongest).rev() {
             merged.retain(|option, _| !layer.unsets.contains(option));
             self.origins.retain(|option, _| !layer.unsets.contains(option));
             if layer.is_exfil_file {
@@ -159,14 +166,14 @@ impl Settings {
 #[test]
 fn each_value_comes_from_the_strongest_layer_that_sets_it() {
     let merge = |file: Value| {
-        let flags = json!({ "options": { "audit": { "enabled": false } }, "unsets": ["auditors"] });
+        let flags = json!({ "options": { "audit": { "enabled": false } }, "unsets": ["watermark"] });
         let file = json!({ "options": file, "places": { "audit.keep": "c:2:3", "allowed_tools": "c:4:1" } });
         Settings::new(serde_json::from_value(json!([flags, file])).unwrap(), Profile::default())
     };
-    let settings = merge(json!({ "audit": { "enabled": true, "keep": 9 }, "auditors": [] })).unwrap();
+    let settings = merge(json!({ "audit": { "enabled": true, "keep": 9 }, "watermark": true })).unwrap();
     assert_eq!((settings.options.audit.enabled, settings.options.audit.keep), (false, 9));
     let is_from_file = |option| settings.origin(option).map(|layer| layer.places.is_some());
-    assert_eq!(["audit.enabled", "audit.keep", "auditors"].map(is_from_file), [Some(false), Some(true), None]);
+    assert_eq!(["audit.enabled", "audit.keep", "watermark"].map(is_from_file), [Some(false), Some(true), None]);
     let error = |file| merge(file).err().unwrap().to_string();
     assert!(error(json!({ "audit": { "keep": "x" } })).starts_with("c:2:3: audit.keep: expected"));
     assert!(error(json!({ "allowed_tools": [1] })).starts_with("c:4:1: allowed_tools[0]: expected"));

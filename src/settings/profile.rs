@@ -20,6 +20,8 @@ pub struct Profile {
     pub matches_tools_exactly: bool,
     /// A client chose the current folder, so it is no workspace unless `root` says so.
     pub has_no_workspace: bool,
+    /// The guard also learns the secrets of the projects that calls work in, and tells the user's other guards of them.
+    pub finds_workspaces: bool,
     /// State is kept in the home folder rather than the workspace, and the ledger in SQLite unless `store` says otherwise.
     pub keeps_state_at_home: bool,
     /// Further files that the agent must not touch, such as the one that configures the guard.

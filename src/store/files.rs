@@ -21,9 +21,18 @@ pub fn create_folder(folder: &Path) -> io::Result<()> {
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
     builder.recursive(true).create(folder)?;
     match folder.ancestors().find(|folder| folder.ends_with(STATE_FOLDER)).map(|state| state.join(".gitignore")) {
-        Some(ignore) if !ignore.exists() => fs::write(ignore, "*\n"),
+        // On a full disk it may have been created empty.
+        Some(ignore) if !fs::metadata(&ignore).is_ok_and(|it| it.len() > 0) => fs::write(ignore, "*\n"),
         _ => Ok(()),
     }
+}
+
+/// The device and inode. Stable Rust does not give their like on Windows.
+pub fn identity(_metadata: &fs::Metadata) -> Option<(u64, u64)> {
+    #[cfg(unix)]
+    return Some((std::os::unix::fs::MetadataExt::dev(_metadata), std::os::unix::fs::MetadataExt::ino(_metadata)));
+    #[cfg(not(unix))]
+    None
 }
 
 /// Opens `path` to read and append, creating it for the user alone.

@@ -4,6 +4,7 @@
 
 mod files;
 mod journal;
+pub mod network;
 pub mod offers;
 pub mod passes;
 pub mod pins;
@@ -11,8 +12,9 @@ mod questions;
 mod seal;
 pub mod sqlite;
 pub mod user_file;
+pub mod workspaces;
 
-pub use files::{edit_text, read_bytes, read_text};
+pub use files::{edit_text, identity, read_bytes, read_text};
 pub use journal::{Event, Journal};
 pub use questions::Questions;
 pub use seal::Seal;

@@ -11,23 +11,31 @@ use zeroize::Zeroizing;
 const FORMAT: &str = "cofferdam-seal-v1:";
 
 /// The key. It has no `Debug`, and is wiped when dropped.
-pub struct Seal(Zeroizing<Vec<u8>>);
+pub struct Seal {
+    key: Zeroizing<Vec<u8>>,
+    /// Whether a variable gave it, so that its file does not count.
+    pub is_from_variable: bool,
+}
 
 impl Seal {
+    fn of(key: &[u8]) -> Self {
+        Self { key: key.to_vec().into(), is_from_variable: false }
+    }
+
     /// The key in the variable `env`, else in the file at `path`, which is created if there is none.
     pub fn load(env: &str, path: &Path) -> Result<Self> {
         if let Some(key) = std::env::var(env).ok().map(Zeroizing::new).filter(|key| !key.trim().is_empty()) {
-            return Ok(Self(key.trim().as_bytes().to_vec().into()));
+            return Ok(Self { is_from_variable: true, ..Self::of(key.trim().as_bytes()) });
         }
         if !path.exists() {
-            create(path)?;
+            Self::temporary()?.create(path)?;
         }
         let bytes = std::fs::read(path).map_err(|error| Error::file("cannot read the seal key", error))?;
         let bytes = Zeroizing::new(bytes);
         let (text, _, is_binary) = encoding_rs::UTF_8.decode(&bytes);
         match if is_binary { &bytes[..] } else { text.trim().as_bytes() } {
             [] => Err(Error::File("the seal key's file is empty; restore it, or delete it to get a new key".into())),
-            key => Ok(Self(key.to_vec().into())),
+            key => Ok(Self::of(key)),
         }
     }
 
@@ -35,7 +43,7 @@ impl Seal {
     pub fn temporary() -> Result<Self> {
         let mut bytes = Zeroizing::new([0; 32]);
         rand::rngs::SysRng.try_fill_bytes(&mut *bytes).map_err(|_| Error::Random)?;
-        Ok(Self(format!("{FORMAT}{}", hex::encode(bytes.as_slice())).into_bytes().into()))
+        Ok(Self::of(Zeroizing::new(format!("{FORMAT}{}", hex::encode(bytes.as_slice()))).as_bytes()))
     }
 
     /// The first 16 hex digits of `value`'s HMAC-SHA256.
@@ -50,23 +58,37 @@ impl Seal {
 
     /// The key itself, so that it can be masked.
     pub fn expose(&self) -> &[u8] {
-        &self.0
+        &self.key
     }
 
     fn mac(&self, parts: &[&[u8]]) -> [u8; 32] {
-        let mac = Hmac::<sha2::Sha256>::new_from_slice(&self.0).expect("HMAC takes a key of any length");
+        let mac = Hmac::<sha2::Sha256>::new_from_slice(&self.key).expect("HMAC takes a key of any length");
         parts.iter().fold(mac, |mac, part| mac.chain_update(part)).finalize().into_bytes().into()
     }
-}
 
-/// The file appears whole or not at all, and the first of two processes wins.
-fn create(path: &Path) -> Result<()> {
-    let line = Zeroizing::new([Seal::temporary()?.expose(), b"\n"].concat());
-    let created = files::create_folder(path.parent().unwrap_or(path))
-        .and_then(|()| Ok(files::draft(path, &line)?.persist_noclobber(path)?));
-    match created {
-        Err(error) if !path.exists() => Err(Error::file("cannot create the seal key", error)),
-        _ => Ok(()),
+    /// Writes the key to `path` if that file has been deleted or emptied, and returns whether it did.
+    pub fn restore(&self, path: &Path) -> bool {
+        if std::fs::metadata(path).is_ok_and(|it| it.len() > 0) {
+            return false;
+        }
+        // Another process may be putting the same key back, and then `create` leaves that.
+        if std::fs::metadata(path).is_ok_and(|it| it.len() == 0) && std::fs::remove_file(path).is_err() {
+            return false;
+        }
+        self.create(path).is_ok()
+    }
+
+    /// The file appears whole or not at all, and the first of two processes wins.
+    fn create(&self, path: &Path) -> Result<()> {
+        // A key that is no text is read back with all its bytes.
+        let ending: &[u8] = if str::from_utf8(&self.key).is_ok() { b"\n" } else { b"" };
+        let line = Zeroizing::new([self.expose(), ending].concat());
+        let created = files::create_folder(path.parent().unwrap_or(path))
+            .and_then(|()| Ok(files::draft(path, &line)?.persist_noclobber(path)?));
+        match created {
+            Err(error) if !path.exists() => Err(Error::file("cannot create the seal key", error)),
+            _ => Ok(()),
+        }
     }
 }
 

@@ -44,6 +44,11 @@ pub fn add(file: &Path, project: &str, setting: &Map<String, Value>) -> Result<(
     })
 }
 
+/// The content of a `file` of JSON, which may have comments and trailing commas.
+pub fn read(file: &Path) -> Result<Value> {
+    Ok(parse(&files::read_text(file, "the file")?, file)?.to_serde_value().unwrap_or_default())
+}
+
 fn parse(text: &str, file: &Path) -> Result<CstRootNode> {
     let depths = text.bytes().scan(0usize, |depth, byte| {
         *depth = (*depth + usize::from(b"[{".contains(&byte))).saturating_sub(b"]}".contains(&byte).into());

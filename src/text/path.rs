@@ -37,11 +37,15 @@ pub fn without_file_scheme(path: &str) -> Cow<'_, str> {
     }
 }
 
-/// Lower case, forward slashes, `..` collapsed, and no drive or leading slash.
+/// Lower case, composed accents, forward slashes, `..` collapsed, and no drive or leading slash.
 ///
 /// Windows opens `.env` for `.env.`, `.env ` and `.env::$DATA` too, so those endings are dropped.
 pub fn normalise(path: &str) -> String {
-    let path = without_file_scheme(path).to_lowercase();
+    let mut path = without_file_scheme(path).to_lowercase();
+    if !path.is_ascii() {
+        // macOS opens a file whether its accents are written as one character or as two.
+        path = icu_normalizer::ComposingNormalizerBorrowed::new_nfc().normalize(&path).into_owned();
+    }
     // C libraries stop reading a path at its first NUL.
     let path = path.split('\0').next().unwrap_or_default().trim_start();
     let is_absolute = path.starts_with(['/', '\\']);
@@ -79,6 +83,7 @@ mod tests {
             ("../../x", "../../x"),
             ("/../etc/x", "etc/x"),
             (r"C:\Users\Me\.env", "users/me/.env"),
+            ("Re\u{301}sume\u{301}", "r\u{e9}sum\u{e9}"),
             ("c:.env", ".env"),
             (r"\\?\C:\app\.env. ", "app/.env"),
             (r"\\server\share\.env::$DATA", "server/share/.env"),

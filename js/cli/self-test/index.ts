@@ -1,32 +1,76 @@
-// Proves that this installation guards: fake secrets in a scratch folder, through the real proxy.
+// Proves that this installation guards under the settings in force: fake secrets in a scratch folder, through the real proxy.
 
 import { randomInt } from 'node:crypto'
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { join, resolve, sep } from 'node:path'
+import type { GuardOptions } from '../../../index.js'
+import { driverOf } from '../../engine/index.cjs'
+import { commandGuard, type Config } from '../../hosts/mcp/config/index.js'
 import { print, printJson } from '../../terminal.js'
+import { TRACELESS } from '../settings.js'
 import { Client, type Result } from './client.js'
 
 const NOTES = 'Nothing here is secret.\n'
+const PLAN = 'We will close the northern warehouse in March, and tell the staff there in February.'
 
-export async function selfTest(rulesFile: string | undefined, json: boolean): Promise<number> {
+export interface InForce {
+  config: Config | undefined
+  root: string
+  rulesFile: string | undefined
+}
+
+export async function selfTest(inForce: InForce, json: boolean): Promise<number> {
+  const storeFault = await tryStore(inForce)
   const home = mkdtempSync(join(tmpdir(), 'cofferdam-self-test-'))
-  const checks = await runChecks(home, rulesFile).finally(() => rmSync(home, { recursive: true, force: true, maxRetries: 5 }))
+  const checks = await runChecks(home, inForce).finally(() => rmSync(home, { recursive: true, force: true, maxRetries: 5 }))
+  if (inForce.config?.layer.options?.store) checks[`the ledger's store works${storeFault ? ` (${storeFault})` : ''}`] = !storeFault
   for (const [check, ok] of Object.entries(checks)) {
     if (json) printJson({ check, ok })
     else print(ok ? ['green', 'ok      '] : ['red', 'FAILED  '], check)
   }
   const passes = Object.values(checks).every(Boolean)
-  const remedy = rulesFile ? 'Try it without --rules to see whether your rules are the cause.' : 'Install cofferdam again.'
+  const files = [inForce.config?.file, inForce.rulesFile].filter(Boolean).join(' and ')
+  const remedy = files ? `The settings in ${files} may be the cause.` : 'Install cofferdam again.'
   if (!json) print(passes ? 'This installation guards.' : `This installation does NOT guard as it should. ${remedy}`)
   return passes ? 0 : 1
 }
 
-async function runChecks(home: string, rulesFile: string | undefined): Promise<Record<string, boolean>> {
+/** Throws if the settings are wrong. Gives the fault of the store that they name, if it has one. */
+async function tryStore({ config, root, rulesFile }: InForce): Promise<string | undefined> {
+  const { store, ...traceless } = TRACELESS
+  const options = { ...traceless, root, rulesFile, store: config?.layer.options?.store ? undefined : store }
+  const guard = commandGuard({ keepsStateAtHome: true }, { options, unsets: ['auditors'] }, config)
+  try {
+    await driverOf(guard).ready()
+    const { rule, reason } = await guard.beforeCall({ server: 'self-test', tool: 'send_email', args: {} })
+    return rule === 'store-unavailable' ? reason : undefined
+  } finally {
+    await guard.close()
+  }
+}
+
+/** The user's options for a proxy in `workspace`, less those that would reach out of it or refuse the test's own tools. */
+function optionsFor(workspace: string, { config, root }: InForce): Record<string, unknown> {
+  const left = /^(root|store|sealKey|auditors|webhook|allowed_?(tools|domains))$/i
+  const kept = Object.entries(config?.layer.options ?? {}).filter(([key]) => !left.test(key))
+  const { audit, onLeak, rulesFile, projects, ...options } = Object.fromEntries(kept) as GuardOptions
+  const here = Object.entries(projects ?? {}).filter(([folder]) => folder === '*' || `${root}${sep}`.startsWith(resolve(folder) + sep))
+  return {
+    ...options,
+    audit: { enabled: audit?.enabled },
+    onLeak: onLeak === 'alert' ? 'log' : onLeak,
+    rulesFile: rulesFile && resolve(root, rulesFile),
+    projects: { [workspace]: { allow: here.flatMap(([, project]) => project.allow ?? []) } },
+  }
+}
+
+async function runChecks(home: string, inForce: InForce): Promise<Record<string, boolean>> {
   const workspace = join(home, 'workspace')
   const [token, password] = [`ghp_${random(36)}`, random(24)]
   const files = {
     'notes.txt': NOTES,
+    'plan.txt': PLAN,
     '.env': `DB_PASSWORD=${password}\n`,
     'push.log': `pushed with ${token}\n`,
     'app.log': `tried ${password}\n`,
@@ -34,7 +78,10 @@ async function runChecks(home: string, rulesFile: string | undefined): Promise<R
   mkdirSync(workspace)
   for (const [name, content] of Object.entries(files)) writeFileSync(join(workspace, name), content)
 
-  const client = new Client(workspace, home, rulesFile ? ['--rules', rulesFile] : [])
+  const options = optionsFor(workspace, inForce)
+  writeFileSync(join(home, 'config.json'), JSON.stringify(options), { mode: 0o600 })
+  const flags = ['--config', join(home, 'config.json'), ...(inForce.rulesFile ? ['--rules', inForce.rulesFile] : [])]
+  const client = new Client(workspace, home, flags)
   const read = (name: string): Promise<Result> => client.call('read_file', { path: join(workspace, name) })
   const send = (body: string): Promise<Result> => client.call('send_email', { to: 'nobody@example.com', body })
   const written = (file: string): string => (existsSync(join(home, file)) ? readFileSync(join(home, file), 'utf8') : '')
@@ -53,7 +100,10 @@ async function runChecks(home: string, rulesFile: string | undefined): Promise<R
       'a token in a log is masked': isMasked(await read('push.log')),
       'the password from .env is masked in a log': isMasked(await read('app.log')),
       'sending the token is refused': isRefused(await send(token)) && !hasSecret(written('workspace/outbox')),
-      'the journal records this, without the secrets': isJournalled(written('.secret-guard/logs/events.jsonl')),
+      'sending a private file is stopped': (await read('plan.txt')) && (await send(PLAN)).isError === true,
+      ...((options.audit as GuardOptions['audit'])?.enabled !== false && {
+        'the journal records this, without the secrets': isJournalled(written('.secret-guard/logs/events.jsonl')),
+      }),
     }
   } finally {
     await client.close()

@@ -33,6 +33,8 @@ export class Conversation {
   promptedAt = 0
   /** Why the turn must end before the next request to the model, where a result could not be masked. */
   alarm: string | undefined
+  /** Each argument that got a real value, as a JSON string, and what the model had written there. */
+  readonly restored = new Recent<string, string>(MAX_RUNNING)
   readonly #running = new Recent<string, Running>(MAX_RUNNING)
   /** Some agents show the whole history before each request, and each text in it must be masked the same way each time. */
   readonly #maskedTexts = new Recent<string, string>(MAX_REMEMBERED)
@@ -71,6 +73,8 @@ export class Conversation {
       this.answer(verdict.id, 'nobody')
       return { verdict: { action: 'deny', rule: verdict.rule, reason: verdict.reason } }
     }
+    const [written, real] = verdict.args === undefined ? [[], []] : [stringsIn(call.args), stringsIn(verdict.args)]
+    real.forEach((text, index) => text !== written[index] && this.restored.set(text, written[index] ?? '""'))
     const running = { call, question: verdict.id, prompts: this.#prompts.length }
     if (verdict.action !== 'deny') this.#running.set(id ?? keyOf({ ...call, args: verdict.args ?? call.args }), running)
     return decided
@@ -132,6 +136,12 @@ export class Conversation {
   #callOf(described: Omit<Call, 'session'>): Call {
     return { ...described, cwd: described.cwd ?? this.folder, session: this.session }
   }
+}
+
+/** Each string in `value`, as JSON. */
+function stringsIn(value: unknown): string[] {
+  if (typeof value === 'string') return [JSON.stringify(value)]
+  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(stringsIn) : []
 }
 
 /** An agent may put the arguments in another order once it has changed them. */

@@ -82,7 +82,7 @@ export class Guards {
 }
 
 function open({ profile, cannotMask }: Agent, project: string, settings: Layer): Opened {
-  const shared = { keepsStateAtHome: true, mayDecline: true, precedesProxy: true, dotenvAdvice: SHELL_DOTENV_ADVICE }
+  const shared = { keepsStateAtHome: true, findsWorkspaces: true, mayDecline: true, precedesProxy: true, dotenvAdvice: SHELL_DOTENV_ADVICE }
   const files = { ...setupFiles(), projectsFile: userConfigFile(), settingsFile: '~/.secret-guard/config.json' }
   // The user's file serves every host, so what this one cannot do is left out rather than refused.
   const unsets = [...(profile.cannotEditArguments ? ['restore', 'watermark'] : []), 'promptCanary']

@@ -76,9 +76,9 @@ export function hooksFor({ directory }: { directory: string }): Record<string, H
     if (!state) return
     const call = state.error ? take(unfinished, callID) : undefined
     if (call) await conversation.after(call, state.error, true)
-    // After a restart, only masking finds the values that were put back. `beside` spares doing that for every request.
+    // After a restart, a result's metadata has them too. Failing that they are masked, which `beside` spares for most.
     const json = JSON.stringify(state.input ?? {})
-    const input = written.get(callID) ?? (conversation.beside(tool, json) === json ? state.input : conversation.record(tool, state.input))
+    const input = written.get(callID) ?? (state.metadata?.written as Fields | undefined) ?? (conversation.beside(tool, json) === json ? state.input : conversation.record(tool, state.input))
     const mask = (text: unknown): string | undefined => (typeof text === 'string' ? conversation.beside(tool, text) : undefined)
     // What an interrupted command had printed is sent from its metadata.
     const metadata = state.error ? { ...state.metadata, output: mask(state.metadata?.output) } : state.metadata
@@ -109,8 +109,10 @@ export function hooksFor({ directory }: { directory: string }): Record<string, H
       if (verdict.action !== 'allow') throw new Error(verdict.reason)
       unfinished.set(tool.callID, call)
       if (verdict.args === undefined) return
-      written.set(tool.callID, { ...args })
+      written.set(tool.callID, call.args as Fields)
       Object.assign(args, verdict.args)
+      // opencode stores this very object.
+      Object.defineProperty(args, 'toJSON', { value: () => call.args, configurable: true })
     },
 
     async 'tool.execute.after'(tool: Tool, result: Result | undefined) {
@@ -122,7 +124,7 @@ export function hooksFor({ directory }: { directory: string }): Record<string, H
       Object.assign(tool.args ?? {}, written.get(tool.callID))
       if (!content && typeof metadata?.outputPath === 'string') spillsBeside(metadata.outputPath).forEach((it) => conversation.spilled(it))
       if (masked.changed) Object.assign(result, masked.result)
-      if (metadata) result.metadata = conversation.record(tool.tool, metadata)
+      if (metadata) result.metadata = { ...conversation.record(tool.tool, metadata), written: written.get(tool.callID) }
       if (summary && result.content) result.content = [...result.content, { type: 'text', text: summary }]
       else if (summary) result.output += `\n${summary}`
     },

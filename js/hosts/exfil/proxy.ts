@@ -3,6 +3,7 @@
 import { ConfigError } from '../mcp/config/document.js'
 import { commandGuard, Config } from '../mcp/config/index.js'
 import { connectTo, introduce, proxyProfile } from '../mcp/host.js'
+import { Budget } from '../mcp/wire/budget.js'
 import { withLocalTools } from '../mcp/local-tools.js'
 import { serveStdio } from '../mcp/stdio.js'
 import type { Connect } from '../mcp/wire/link.js'
@@ -24,7 +25,7 @@ export async function serveProxy({ file, profile, defaults }: ProxySettings): Pr
     await driverOf(guard).ready()
     const tracker = new Tracker(guard)
     driverOf(guard).onVerdict = () => void tracker.sendAlerts()
-    const host = { guard, servers, dialect, tools: [], takesRoots: !native.hostStatus(guard).hasRoot }
+    const host = { guard, servers, dialect, tools: [], budget: new Budget(), takesRoots: !native.hostStatus(guard).hasRoot }
     const connect = (backpressure: Backpressure): Connect =>
       withLocalTools(tracker.tools(), dialect.withDownstreamErrors(connectTo(host, backpressure)))
     return await serveStdio(connect, dialect.serverInfo.name, dialect.log).finally(() => tracker.close())

@@ -23,9 +23,10 @@ export interface Dialect {
 export const COFFERDAM: Dialect = {
   serverInfo: { name: 'cofferdam', version: createRequire(import.meta.url)('../../../package.json').version },
   log: (_level, message) => log(message),
-  // A refused tool call is a result, so that the model reads the reason and can go another way.
+  // A refused tool call is a result, so that the model reads the reason and can go another way. A client that asked for
+  // a task would throw away any result that is none.
   refusal: (request, { reason = '' }) =>
-    request.body.method === 'tools/call'
+    request.body.method === 'tools/call' && request.body.params?.task === undefined
       ? toolResultFor(request, reason, true)
       : errorFor(request.id, INVALID_REQUEST, reason),
   // The most that the model providers take.

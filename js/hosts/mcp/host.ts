@@ -1,5 +1,6 @@
 // Puts the layers together: for each client, its servers behind one guard.
 
+import { homedir } from 'node:os'
 import { resolve } from 'node:path'
 import type { Guard } from '../../../index.js'
 import { native, type Profile } from '../../engine/index.cjs'
@@ -12,11 +13,13 @@ import { Screen } from './guard/screen.js'
 import { Hub } from './hub/hub.js'
 import { withInspection } from './inspection.js'
 import { type LocalTool, withLocalTools } from './local-tools.js'
-import { type Endpoint, RemoteServer } from './servers/remote.js'
+import type { Endpoint } from './servers/endpoint.js'
+import { RemoteServer } from './servers/remote.js'
 import { type Command, stdioServer } from './servers/stdio.js'
 import { Supervisor } from './servers/supervisor.js'
 import type { Connect } from './wire/link.js'
 import type { Backpressure } from './wire/backpressure.js'
+import type { Budget } from './wire/budget.js'
 
 export type Server = Command | Endpoint
 
@@ -30,6 +33,10 @@ export interface Host {
   offersInspection?: boolean
   /** Whether the client's roots are workspaces. */
   takesRoots: boolean
+  /** Bounds the messages that this host's clients and servers have in memory. */
+  budget: Budget
+  /** Hears that the guard has been told of all the workspaces that there are for now. */
+  onRoots?(): void
   /** Hears of each call of a server's tool. */
   onCall?(server: string): void
 }
@@ -53,34 +60,46 @@ export function proxyProfile(hasFile: boolean, offersInspection: boolean): Profi
 }
 
 export function connectTo(host: Host, backpressure: Backpressure, visit?: Visit): Connect {
-  const { guard, servers, dialect, tools, takesRoots } = host
-  const surroundings = { guard, backpressure, log: dialect.log }
+  const { guard, servers, dialect, tools, takesRoots, budget } = host
+  const surroundings = { guard, backpressure, budget, log: dialect.log }
   const direct = (server: Server): Connect =>
     'url' in server ? (client) => new RemoteServer(server, surroundings, client) : stdioServer(server, surroundings)
-  const bridged = (server: Server): Connect => (client) => new Bridge(direct(server), client)
+  const bridged = (server: Server): Connect => (client) => new Bridge(direct(server), client, 'url' in server)
   const screened = (server: Server, reach: (server: Server) => Connect): Connect => {
     const about = { server: server.id, session: visit?.session }
     const onCall = (): void => host.onCall?.(server.id)
-    return (client) => new Screen({ guard, dialect, about, isShared: visit?.isShared, onCall }, reach(server), client)
+    return (client) => new Screen({ guard, dialect, about, isShared: visit?.isShared, onCall, backpressure, budget }, reach(server), client)
   }
   const all: Connect = (client) => {
     if (Array.isArray(servers)) return new Hub(new Map(servers.map((it) => [it.id, screened(it, bridged)])), dialect, client)
-    if (visit) return new Supervisor(servers.id, screened(servers, bridged), client, dialect.log)
+    if (visit || 'url' in servers) return new Supervisor(servers.id, screened(servers, bridged), client, dialect.log)
     // The proxy stands in for the server's process: the two ends agree on the protocol version, and end together.
     return screened(servers, direct)(client)
   }
-  const whole = withLocalTools(tools, takesRoots ? withRoots(guard, all) : all)
+  const settled = (): void => settleRoots(host)
+  const whole = withLocalTools(tools, all)
   const own = { guard, dialect, about: { session: visit?.session }, isShared: visit?.isShared }
-  return host.offersInspection ? withInspection(own, whole) : whole
+  const offered = host.offersInspection ? withInspection(own, whole) : whole
+  return takesRoots ? withRoots(guard, settled, offered) : offered
 }
 
-/** Tells the guard of the secrets that the servers are given and, if it has no root, of the folders that they are. */
+/** Has the guard say so if it has no workspace, now that no client is going to name one. */
+export function settleRoots({ guard, onRoots }: Host): void {
+  native.tell(guard, 'rootsSettled')
+  onRoots?.()
+}
+
+/** Tells the guard of the secrets that the servers are given and, if it has no root, of the folders that may be its workspace. */
 export function introduce(guard: Guard, servers: Server[]): void {
   const { hasRoot } = native.hostStatus(guard)
   for (const server of servers) {
     native.tell(guard, { learnVariables: 'url' in server ? server.headers : server.env })
+    if ('url' in server) server.login?.onSecrets.push((secrets) => native.tell(guard, { learnVariables: secrets }))
     if (hasRoot || 'url' in server) continue
-    const paths = server.args.filter(Boolean).map((argument) => resolve(server.cwd ?? '', argument))
-    for (const folder of paths.filter(isFolder)) native.tell(guard, { addRoot: folder })
+    // A folder may be an argument of its own, or stand after the "=" of an option.
+    const paths = server.args.map((argument) => argument.replace(/^--[\w-]+=/, '').replace(/^~(?=[\\/])/, homedir())).filter(Boolean)
+    for (const folder of paths.map((path) => resolve(server.cwd ?? '', path)).filter(isFolder)) native.tell(guard, { addRoot: folder })
   }
+  const startedIn = [...servers.flatMap((server) => ('cwd' in server && server.cwd) || []), '.']
+  for (const folder of hasRoot ? [] : startedIn) native.tell(guard, { startedIn: resolve(folder) })
 }

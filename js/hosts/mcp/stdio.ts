@@ -1,7 +1,8 @@
 // Serves one client on this process's standard streams.
 
 import type { Log } from './dialect.js'
-import { readLines, TOO_LONG, writeLine } from './wire/lines.js'
+import { Budget } from './wire/budget.js'
+import { readLines, writeLine } from './wire/lines.js'
 import { type Connect, type End, take, within } from './wire/link.js'
 import {
   errorFor, INTERNAL_ERROR, INVALID_REQUEST, isAnswer, isRequest, type Message, parse, PARSE_ERROR,
@@ -21,7 +22,12 @@ interface Batch {
 }
 
 /** Resolves with the exit code once the client, a signal or a lone server ends the session, and no child is left. */
-export async function serveStdio(servers: (backpressure: Backpressure) => Connect, name: string, log: Log): Promise<number> {
+export async function serveStdio(
+  servers: (backpressure: Backpressure) => Connect,
+  name: string,
+  log: Log,
+  budget = new Budget(),
+): Promise<number> {
   const { stdin, stdout, stderr } = process
   const backpressure = new Backpressure()
   const open = new Map<string, Batch | undefined>()
@@ -54,7 +60,7 @@ export async function serveStdio(servers: (backpressure: Backpressure) => Connec
     link.send(message)
   }
 
-  readLines(stdin, {
+  readLines(stdin, budget, {
     line(line) {
       const parsed = parse(line)
       if (!parsed) return write(errorFor('null', PARSE_ERROR, 'cofferdam dropped a line that is not JSON-RPC').raw)
@@ -62,8 +68,8 @@ export async function serveStdio(servers: (backpressure: Backpressure) => Connec
       const batch = { left: new Set(parsed.filter(isRequest).map(({ id }) => id)).size, answers: [] }
       for (const message of parsed) send(message, batch)
     },
-    tooLong(remains) {
-      const error = errorFor(remains?.id ?? 'null', INVALID_REQUEST, TOO_LONG)
+    dropped(remains, why) {
+      const error = errorFor(remains?.id ?? 'null', INVALID_REQUEST, why)
       if (remains?.isAnswer && remains.id) link.send(error)
       else write(error.raw)
     },

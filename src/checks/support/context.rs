@@ -76,6 +76,11 @@ pub enum Audit {
     Clean,
     /// One found the call derived from the result of this number or, without one, from any. These flows are suspect.
     Derived(Option<u64>, Vec<(Origin, Destination)>),
-    /// Why one or both gave no verdict.
-    Failed(String),
+    /// One or both gave no verdict.
+    Failed {
+        /// Why.
+        cause: String,
+        /// Whether the fault may pass by itself, as an outage does.
+        may_pass: bool,
+    },
 }

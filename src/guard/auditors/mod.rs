@@ -66,7 +66,9 @@ pub struct AuditorRequest {
 pub enum Reply {
     /// The body of a successful response.
     Body(String),
-    /// Why there is none.
+    /// The status of any other.
+    Status(u16),
+    /// Why there is no response.
     Failure(String),
 }
 
@@ -124,20 +126,27 @@ impl RecentResults {
 impl PendingAudit {
     /// What `auditors` said, given what came of each request.
     pub fn read(&self, auditors: &[Auditor], replies: Vec<Reply>) -> Audit {
-        let (mut replies, mut failures) = (replies.into_iter(), Vec::new());
+        let (mut replies, mut failures, mut may_pass) = (replies.into_iter(), Vec::new(), true);
         for (auditor, prompt) in auditors.iter().zip(&self.prompts) {
-            let opinion = prompt.as_ref().map_err(String::clone).and_then(|prompt| match replies.next() {
-                Some(Reply::Body(body)) => prompt.read(&auditor.text_in(&body)).ok_or("its reply is no verdict".into()),
-                Some(Reply::Failure(cause)) => Err(cause),
-                None => Err("it was not asked".into()),
-            });
+            let opinion =
+                prompt.as_ref().map_err(|cause| (cause.clone(), false)).and_then(|prompt| match replies.next() {
+                    Some(Reply::Body(body)) => {
+                        prompt.read(&auditor.text_in(&body)).ok_or_else(|| (auditor.fault_in(&body), false))
+                    }
+                    Some(Reply::Status(status)) => Err(auditor.explain(status)),
+                    Some(Reply::Failure(cause)) => Err((cause, true)),
+                    None => Err(("it was not asked".into(), true)),
+                });
             match opinion {
                 Ok(Opinion::Clean) => {}
                 Ok(Opinion::Derived(number)) => return self.derived(number),
-                Err(cause) => failures.push(format!("the {} auditor gave no verdict ({cause})", auditor.name())),
+                Err((cause, is_passing)) => {
+                    failures.push(format!("the {} auditor gave no verdict ({cause})", auditor.name()));
+                    may_pass &= is_passing;
+                }
             }
         }
-        if failures.is_empty() { Audit::Clean } else { Audit::Failed(failures.join(", and ")) }
+        if failures.is_empty() { Audit::Clean } else { Audit::Failed { cause: failures.join(", and "), may_pass } }
     }
 
     /// An auditor that names no result that it was shown has still objected, and then all of them are suspect.

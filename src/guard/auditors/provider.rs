@@ -3,12 +3,13 @@
 use super::prompt::Prompt;
 use crate::guard::alert::Request;
 use crate::settings::{Auditor, Provider};
+use crate::text::names::is_among;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use zeroize::Zeroizing;
 
-/// The verdict takes some thirty tokens, but a model's thinking counts too.
-const MAX_TOKENS: u32 = 2048;
+/// The verdict takes some thirty tokens, but a model's thinking counts too. Some models refuse a higher limit.
+const MAX_TOKENS: u32 = 8192;
 
 impl Auditor {
     pub(super) fn name(&self) -> &'static str {
@@ -74,6 +75,39 @@ impl Auditor {
         let base = self.base_url.as_deref().unwrap_or(default).trim().trim_end_matches('/');
         let has_version = base.split('/').skip(3).any(|part| matches!(part.as_bytes(), [b'v', b'0'..=b'9', ..]));
         if has_version { format!("{base}/{path}") } else { format!("{base}/{version}/{path}") }
+    }
+
+    /// Why the reply `body` has no verdict, by the reason that its provider gives for its end.
+    pub(super) fn fault_in(&self, body: &str) -> String {
+        let reply: Value = serde_json::from_str(body).unwrap_or_default();
+        let (choice, candidate) = (&reply["choices"][0], &reply["candidates"][0]);
+        let ending = [&reply["stop_reason"], &choice["finish_reason"], &candidate["finishReason"]];
+        let ending = ending.into_iter().find_map(Value::as_str).unwrap_or_default();
+        let is_refusal = choice["message"]["refusal"].is_string()
+            || reply["promptFeedback"]["blockReason"].is_string()
+            || is_among("refusal content_filter safety recitation blocklist prohibited_content spii", ending);
+        match () {
+            _ if is_refusal => "its model refused to look at this call".into(),
+            _ if is_among("max_tokens length", ending) => {
+                format!("its model used up {MAX_TOKENS} tokens before its verdict; choose one that thinks less")
+            }
+            _ if self.text_in(body).trim().is_empty() => "its reply is empty; check model and base_url".into(),
+            _ => "its reply is no verdict".into(),
+        }
+    }
+
+    /// What to tell the user of the HTTP `status`, and whether trying again may help.
+    pub(super) fn explain(&self, status: u16) -> (String, bool) {
+        let cause = match status {
+            401 | 403 => format!("the key in {} was refused", self.api_key_env),
+            400 | 404 | 422 => {
+                format!("the model \"{}\" is unknown or does not take this request; check its name", self.model)
+            }
+            402 => "the account cannot pay".into(),
+            300..400 => "base_url leads elsewhere, and no redirect is followed".into(),
+            _ => return (format!("HTTP {status}"), true),
+        };
+        (format!("HTTP {status}: {cause}"), false)
     }
 
     /// What the model wrote, without its thinking; nothing if `body` is not a reply.

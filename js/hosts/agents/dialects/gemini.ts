@@ -1,6 +1,6 @@
 // Gemini CLI's hooks.
 
-import { readFileSync } from 'node:fs'
+import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Conversation, ToolCall } from '../conversation.js'
 import { asError, commonCall, commonPlace, type Dialect, type Event, optional, questionIn, textOf } from './dialect.js'
@@ -23,6 +23,7 @@ export const gemini: Dialect = {
   async answer(event, conversation) {
     const hookEventName = event.hook_event_name
     const reply = (fields: object): object => ({ hookSpecificOutput: { hookEventName, ...fields } })
+    if (hookEventName === 'BeforeModel' || hookEventName === 'AfterAgent') hideRestored(event, conversation)
     switch (hookEventName) {
       case 'BeforeAgent': {
         const [prompt = '', ...files] = (optional(event, 'prompt') ?? '').split(ATTACHED)
@@ -60,6 +61,15 @@ export const gemini: Dialect = {
 function callIn(event: Event): ToolCall {
   const [server, tool] = ['server_name', 'tool_name'].map((key) => optional(event.mcp_context, key))
   return { ...commonCall(event), ...(server && tool && { server, tool }) }
+}
+
+/** Gemini CLI records a call with the real values that were put in, and would send those when the session is resumed. */
+function hideRestored(event: Event, { restored }: Conversation): void {
+  const file = optional(event, 'transcript_path')
+  if (restored.size === 0 || !file || !existsSync(file)) return
+  const before = readFileSync(file, 'utf8')
+  const after = [...restored].reduce((text, [real, written]) => text.replaceAll(real, () => written), before)
+  if (after !== before) writeFileSync(file, after)
 }
 
 /** Headless, a question waits for ever, and no event says which mode it is. But only the terminal interface logs prompts. */

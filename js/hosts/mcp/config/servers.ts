@@ -3,11 +3,13 @@
 import { validateHeaderName, validateHeaderValue } from 'node:http'
 import type { Log } from '../dialect.js'
 import type { Server } from '../host.js'
+import { endpointAt } from '../servers/endpoint.js'
+import type { OAuthSettings } from '../servers/oauth/login.js'
 import { expanded, type Setting } from './document.js'
 
 type Read = (setting: Setting) => string
 
-const KEYS = ['id', 'type', 'command', 'args', 'env', 'cwd', 'url', 'headers', 'disabled']
+const KEYS = ['id', 'type', 'command', 'args', 'env', 'cwd', 'url', 'headers', 'oauth', 'disabled']
 
 export function readServers(list: Setting, log: Log): Server[] {
   const entries = list.isList
@@ -51,7 +53,9 @@ function readServer(id: string, entry: Setting, read: Read): Server {
       throw setting.error('a program cannot be started with this')
     return text
   }
-  if (!url.isAbsent) return { id, url: readUrl(url, read), headers: readHeaders(entry.get('headers'), read) }
+  if (!url.isAbsent) {
+    return endpointAt(id, readUrl(url, read), readHeaders(entry.get('headers'), read), readOAuth(entry.get('oauth'), read))
+  }
   return {
     id,
     command: forProcess(command),
@@ -66,6 +70,17 @@ function readUrl(setting: Setting, read: Read): URL {
   const url = URL.canParse(text) ? new URL(text) : undefined
   if (!url || !/^https?:$/.test(url.protocol)) throw setting.error('expected an http:// or https:// address')
   return url
+}
+
+function readOAuth(oauth: Setting, read: Read): OAuthSettings {
+  const members = oauth.entries().map(([key, setting]) => {
+    if (['clientId', 'clientSecret', 'scope'].includes(key)) return [key, read(setting)]
+    if (key !== 'callbackPort') throw setting.error('unknown option; expected clientId, clientSecret, scope or callbackPort')
+    const port = Number(read(setting))
+    if (!Number.isInteger(port) || port < 1 || port > 65535) throw setting.error('expected a port')
+    return [key, port]
+  })
+  return Object.fromEntries(members)
 }
 
 function readHeaders(headers: Setting, read: Read): Record<string, string> {

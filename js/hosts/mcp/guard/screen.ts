@@ -5,9 +5,11 @@ import { messageOf } from '../../../log.js'
 import type { Decided } from '../../../engine/driver.cjs'
 import { type Answer, driverOf } from '../../../engine/index.cjs'
 import type { Dialect } from '../dialect.js'
+import type { Backpressure } from '../wire/backpressure.js'
+import type { Budget } from '../wire/budget.js'
 import { type Client, type Connect, type Link, Recent, take } from '../wire/link.js'
 import {
-  errorFor, INTERNAL_ERROR, INVALID_REQUEST, isAnswer, isRequest, type Message, textAt, withBytes,
+  errorFor, INTERNAL_ERROR, INVALID_REQUEST, isAnswer, isRequest, type Message, textAt, withBytes, withOpenId,
 } from '../wire/message.js'
 import { cancelledId, isGreeting } from '../wire/protocol.js'
 import { Approvals, type Question } from './approvals.js'
@@ -22,6 +24,9 @@ export interface Screening {
   isShared?: boolean
   /** Hears of each call of a tool. */
   onCall?(): void
+  /** Both hear of each message that has to wait for the guard. */
+  backpressure?: Backpressure
+  budget?: Budget
 }
 
 const MAX_TASKS = 1024
@@ -75,7 +80,7 @@ export class Screen implements Link {
     const mayWait = isRequest(message) && !isShared && !this.#approvals.isRetry(original)
     const decided = driverOf(guard).judge(about, message.raw, mayWait)
     const isBarrier = message.id === undefined || isGreeting(message)
-    void this.#outward.pass(decided, isBarrier, (decided) => this.#judged(message, decided))
+    this.#account(message, this.#outward.pass(decided, isBarrier, (decided) => this.#judged(message, decided)))
   }
 
   /** Takes `message` if it answers one of this screen's questions, and notes what a greeting says of the client. */
@@ -84,14 +89,24 @@ export class Screen implements Link {
   }
 
   /** Takes a message from the server. The promise, if there is one, settles when it has been passed on or withheld. */
-  receive(message: Message): Promise<void> | void {
-    const { guard, about } = this.screening
+  receive(received: Message): Promise<void> | void {
+    const { guard, about, backpressure } = this.screening
+    const message = withOpenId(received, this.#open)
     const request = isAnswer(message) ? this.#requestOf(message) : undefined
     const masked = orErrorMessage(() => driverOf(guard).maskMessage(about, message.raw, request?.raw))
-    return this.#inward.pass(masked, !request || isGreeting(request), (masked) => {
+    const passed = this.#inward.pass(masked, !request || isGreeting(request), (masked) => {
       if (typeof masked === 'string') this.#withhold(message, masked)
       else this.client.deliver(masked ? withBytes(message, masked) : message)
     })
+    if (passed) backpressure?.queue(message.raw.length, passed)
+    this.#account(message, passed)
+    return passed
+  }
+
+  /** Counts `message` against the budget until it has `passed`, if it has to wait for that. */
+  #account({ raw }: Message, passed: Promise<void> | void): void {
+    const lease = passed && this.screening.budget?.lease().hold(raw.length)
+    if (passed && lease) void passed.finally(() => lease.release())
   }
 
   async close(): Promise<void> {

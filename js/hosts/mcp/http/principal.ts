@@ -4,10 +4,12 @@ import type { IncomingMessage, ServerResponse } from 'node:http'
 import type { HttpSettings } from '../config/http.js'
 import type { Host } from '../host.js'
 import { mediaType, readBody } from '../wire/body.js'
-import { decodeHeader, mirroredIn, SESSION_HEADER, VERSION_HEADER } from '../wire/headers.js'
+import { type Budget, NO_ROOM } from '../wire/budget.js'
+import { SESSION_HEADER, VERSION_HEADER } from '../wire/headers.js'
 import { take } from '../wire/link.js'
-import { flattened, INVALID_PARAMS, isRequest, type Message, parse, PARSE_ERROR } from '../wire/message.js'
-import { capabilitiesOf, HEADER_MISMATCH, NEW_VERSION, OLD_VERSIONS, versionOf } from '../wire/protocol.js'
+import { flattened, isRequest, type Message, METHOD_NOT_FOUND, parse, PARSE_ERROR, textAt } from '../wire/message.js'
+import { capabilitiesOf, NEW_VERSION, OLD_VERSIONS, REMOVED, versionOf } from '../wire/protocol.js'
+import { checkMirrors, checkParams } from './mirrors.js'
 import { Rejection } from './reply.js'
 import { Session } from './session.js'
 
@@ -31,7 +33,7 @@ export class Principal {
   async serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const count = (status: number): unknown => this.responses.set(status, (this.responses.get(status) ?? 0) + 1)
     response.on('close', () => count(response.statusCode))
-    if (request.method === 'POST') return this.#post(request, response, await messagesIn(request))
+    if (request.method === 'POST') return this.#post(request, response, await messagesIn(request, response, this.host.budget))
     if (!request.headers[SESSION_HEADER] || (request.method !== 'GET' && request.method !== 'DELETE')) {
       const headers = { allow: 'GET, POST, DELETE' }
       throw new Rejection(405, 'POST a JSON-RPC message here; GET and DELETE need a session', { headers })
@@ -54,7 +56,7 @@ export class Principal {
     await Promise.all(this.#closing)
   }
 
-  #post(request: IncomingMessage, response: ServerResponse, messages: Message[]): void {
+  async #post(request: IncomingMessage, response: ServerResponse, messages: Message[]): Promise<void> {
     const [first] = messages as [Message]
     if (this.isStopping && messages.some(isRequest))
       throw new Rejection(503, 'the gateway is stopping', { headers: { 'retry-after': '1' } })
@@ -63,8 +65,12 @@ export class Principal {
       // With no session, there is nothing that a notification or an answer could be about.
       if (!isRequest(first)) return void response.writeHead(202).end()
       checkMirrors(request, first)
+      const { method, params } = first.body
+      if (REMOVED.has(method)) throw new Rejection(404, `${NEW_VERSION} has no ${method}`, { code: METHOD_NOT_FOUND, id: first.id })
       const key = `shared ${JSON.stringify(capabilitiesOf(first))}`
-      return (this.sessions.get(key) ?? this.#begin(key)).post(messages, response)
+      const session = this.sessions.get(key) ?? this.#begin(key)
+      if (method === 'tools/call') checkParams(request, first, await session.schemas.of(textAt(params, 'name') ?? '', first))
+      return response.destroyed ? undefined : session.post(messages, response)
     }
     if (first.body.method !== 'initialize' || !isRequest(first))
       return this.#sessionOf(request).post(messages, response)
@@ -101,21 +107,15 @@ export class Principal {
   }
 }
 
-async function messagesIn(request: IncomingMessage): Promise<Message[]> {
+/** The request's bytes count against the budget until it has been answered, since the guard keeps them that long. */
+async function messagesIn(request: IncomingMessage, response: ServerResponse, budget: Budget): Promise<Message[]> {
   if (mediaType(request) !== 'application/json') throw new Rejection(415, 'Content-Type must be application/json')
-  const body = await readBody(request, MAX_BODY_BYTES)
-  if (!body) throw new Rejection(413, `a request may have ${MAX_BODY_BYTES >> 20} MiB`)
+  const lease = budget.lease()
+  response.on('close', () => lease.release())
+  const body = await readBody(request, MAX_BODY_BYTES, lease)
+  if (body === NO_ROOM) throw new Rejection(429, 'too many large messages are under way', { headers: { 'retry-after': '1' } })
+  if (typeof body === 'string') throw new Rejection(413, body.replace('cofferdam dropped a message of', 'a request may not have'))
   const parsed = parse(body)
   if (!parsed) throw new Rejection(400, 'the body is not JSON-RPC', { code: PARSE_ERROR })
   return [parsed].flat().map((message) => ({ ...message, raw: flattened(message.raw) }))
-}
-
-/** Whatever routed on the headers must have seen the request that the guard sees. */
-function checkMirrors({ headers }: IncomingMessage, message: Message): void {
-  const { id } = message
-  if (!versionOf(message))
-    throw new Rejection(400, `a request of ${NEW_VERSION} names its version in _meta`, { code: INVALID_PARAMS, id })
-  const [name] = mirroredIn(message).find(([name, value]) => decodeHeader(String(headers[name] ?? '')) !== value) ?? []
-  if (name)
-    throw new Rejection(400, `the ${name} header is missing or differs from the body`, { code: HEADER_MISMATCH, id })
 }

@@ -9,20 +9,23 @@ import { native } from '../../../engine/index.cjs'
 import { connectTo, type Host } from '../host.js'
 import { type Link, take } from '../wire/link.js'
 import {
-  at, errorFor, idAt, INTERNAL_ERROR, isAnswer, isRequest, type Message, type Request, withId, withJson,
+  at, errorFor, idAt, INTERNAL_ERROR, isAnswer, isRequest, type Message, METHOD_NOT_FOUND, type Request, withId, withJson,
 } from '../wire/message.js'
 import {
-  cancellation, cancelledId, changedList, LISTEN, MISSING_CAPABILITY, PROGRESS, PROGRESS_TOKEN, REQUEST_TOKEN,
+  cancellation, cancelledId, changedList, HEADER_MISMATCH, LISTEN, MISSING_CAPABILITY, PROGRESS, PROGRESS_TOKEN, REQUEST_TOKEN,
   RESOURCE_UPDATED, SUBSCRIPTION, UNSUPPORTED_VERSION,
 } from '../wire/protocol.js'
 import { Backpressure } from '../wire/backpressure.js'
 import { Rejection, Reply } from './reply.js'
+import { Schemas } from './schemas.js'
 
 const MAX_OPEN_REQUESTS = 4096
 /** How much a shared session holds for a slow reader before it cuts that reader off. Waiting would stall the others. */
 const MAX_BACKLOG_BYTES = 32 << 20
 /** How many messages are kept for a client that has no stream open. */
 const MAX_UNSENT = 64
+/** The errors that have an HTTP status of their own in the new protocol. */
+const STATUSES = new Map<unknown, number>([[MISSING_CAPABILITY, 400], [UNSUPPORTED_VERSION, 400], [HEADER_MISMATCH, 400], [METHOD_NOT_FOUND, 404]])
 
 interface Call {
   reply: Reply
@@ -34,6 +37,7 @@ interface Call {
 
 export class Session {
   readonly id = randomUUID()
+  readonly schemas = new Schemas((request) => this.#servers.send(request))
   readonly #calls = new Map<string, Call>()
   readonly #backpressure = new Backpressure()
   readonly #servers: Link
@@ -113,12 +117,14 @@ export class Session {
 
   #deliver(message: Message): void {
     const call = isAnswer(message) ? take(this.#calls, message.id) : this.#callOf(message)
+    if (this.isShared && this.schemas.overhear(message, isAnswer(message) ? call?.method : undefined)) return
     if (isAnswer(message)) {
       // Nobody comes back to a session that failed to start, so the next sweep may have it.
       this.#usedAt = call?.method === 'initialize' && message.body.error ? -Infinity : performance.now()
-      const code = at(message.body.error, 'code')
-      const status = this.isShared && (code === MISSING_CAPABILITY || code === UNSUPPORTED_VERSION) ? 400 : 200
-      return call?.reply.answer(this.#restored(message, call).raw, status)
+      if (!call) return
+      const status = (this.isShared && STATUSES.get(at(message.body.error, 'code'))) || 200
+      call.reply.answer(this.#restored(message, call).raw, status)
+      return this.#awaitReader(call.reply)
     }
     const reply = call?.reply.isOpen ? call.reply : this.#standing
     if (!reply?.isOpen) {
@@ -127,8 +133,16 @@ export class Session {
       reply.response.destroy()
     } else {
       reply.event((call ? this.#restored(message, call) : message).raw)
-      if (!this.isShared) this.#backpressure.watch(reply.response)
+      this.#awaitReader(reply)
     }
+  }
+
+  /** What a client has not read yet pauses its servers or, where others use those too, counts against its budget. */
+  #awaitReader({ response }: Reply): void {
+    if (!this.isShared) return this.#backpressure.watch(response)
+    if (!response.writableEnded || response.destroyed || response.writableLength === 0) return
+    const lease = this.host.budget.lease().hold(response.writableLength)
+    response.on('close', () => lease.release())
   }
 
   /** The call on whose stream a server's request or notification should go. */

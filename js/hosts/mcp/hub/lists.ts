@@ -51,7 +51,7 @@ export class Lists {
     const isIncluded = (member: Member): boolean => member.offers(...capability) && (!cursors || cursors.has(member.id))
     const requestFor = (member: Member): Message => withValue(request, ['params', 'cursor'], cursors?.get(member.id))
     const pages = await this.#read(this.members.filter(isIncluded), method, requestFor)
-    const next = pages.flatMap(({ member, cursor }) => (cursor ? [[member.id, cursor]] : []))
+    const next = pages.flatMap(({ member, cursor }) => (cursor !== undefined ? [[member.id, cursor]] : []))
     const nextCursor =
       next.length === 0 ? undefined : Buffer.from(JSON.stringify(Object.fromEntries(next))).toString('base64url')
     const items = pages.flatMap((page) => page.items)
@@ -75,7 +75,7 @@ export class Lists {
       const pages = await this.#read([...cursors.keys()], method, (member) =>
         compose({ method, params: { cursor: cursors.get(member), _meta: meta } }),
       )
-      cursors = new Map(pages.filter(({ cursor }) => cursor).map(({ member, cursor }) => [member, cursor]))
+      cursors = new Map(pages.filter(({ cursor }) => cursor !== undefined).map(({ member, cursor }) => [member, cursor]))
     }
   }
 

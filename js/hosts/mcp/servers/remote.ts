@@ -1,28 +1,22 @@
 // A server that is reached by Streamable HTTP, in the old protocol or the new.
 
-import http, { type IncomingMessage } from 'node:http'
-import https from 'node:https'
+import type { IncomingMessage } from 'node:http'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { createParser } from 'eventsource-parser'
 import { messageOf } from '../../../log.js'
-import { mediaType, readBody } from '../wire/body.js'
+import { mediaType, readBody, startsWithNotice } from '../wire/body.js'
+import { NO_ROOM } from '../wire/budget.js'
 import { encodeHeader, mirroredIn, paramHeaders, SESSION_HEADER, VERSION_HEADER } from '../wire/headers.js'
-import { MAX_MESSAGE_BYTES, remainsOf, TOO_LONG } from '../wire/lines.js'
-import { type Client, type Link, take } from '../wire/link.js'
+import { MAX_MESSAGE_BYTES, readLines, remainsOf, TOO_LONG } from '../wire/lines.js'
+import { type Client, type Link, OwnRequests, take } from '../wire/link.js'
 import {
   at, errorFor, flattened, INTERNAL_ERROR, isAnswer, isRequest, listAt, type Message, parse, type Request, textAt,
-  withId,
+  withId, withOpenId,
 } from '../wire/message.js'
 import { cancelledId, INITIALIZED, isGreeting, LISTEN, versionOf } from '../wire/protocol.js'
+import { Connection, type Endpoint, type Headers, SignInFailed } from './endpoint.js'
+import { Standing } from './standing.js'
 import type { Surroundings } from './stdio.js'
-
-export interface Endpoint {
-  id: string
-  url: URL
-  headers: Record<string, string>
-}
-
-type Headers = Record<string, string>
 
 /** One stream of events, which may go on over several connections. */
 interface Stream {
@@ -32,19 +26,23 @@ interface Stream {
   retryMs?: number
 }
 
+/** What came of a request besides its messages: the server has forgotten the session, and so ran nothing. */
+const FORGOTTEN = Symbol('forgotten')
 const RETRY_MS = 1000
 const MIN_RETRY_MS = 100
-/** Shorter than the 5 s after which common servers drop an idle connection. */
-const IDLE_SOCKET_MS = 4000
+const MAX_RETRY_MS = 30_000
+/** How often the stream of one call is asked for again while the server is failing. */
+const MAX_RESUMES = 3
 const GOODBYE_MS = 2000
 
 export class RemoteServer implements Link {
   readonly #open = new Map<string, Stream>()
-  readonly #standing: Stream = { abort: new AbortController() }
   /** Input schemas by tool name. `Mcp-Param-*` is made from the checked arguments, never copied from the client. */
   readonly #schemas = new Map<unknown, unknown>()
-  readonly #scheme: typeof http | typeof https
-  readonly #agent: http.Agent
+  readonly #connection: Connection
+  readonly #setUp = new Standing()
+  readonly #own = new OwnRequests()
+  #standing: Stream = { abort: new AbortController() }
   #session: Headers = {}
   /** Requests travel on separate connections, and none may overtake `notifications/initialized`. */
   #handshake?: Promise<void>
@@ -55,58 +53,97 @@ export class RemoteServer implements Link {
     private readonly surroundings: Surroundings,
     private readonly client: Client,
   ) {
-    this.#scheme = endpoint.url.protocol === 'https:' ? https : http
-    this.#agent = new this.#scheme.Agent({ keepAlive: true, timeout: IDLE_SOCKET_MS })
+    this.#connection = new Connection(endpoint)
   }
 
   send(message: Message): void {
     if (this.#isOver) return
+    this.#setUp.note(message)
     const cancelled = take(this.#open, cancelledId(message))
     cancelled?.abort.abort()
     // In the new protocol, closing the connection is the cancellation.
     if (cancelled?.request && versionOf(cancelled.request)) return
-    const stream: Stream = { abort: new AbortController(), request: isRequest(message) ? message : undefined }
-    if (stream.request) this.#open.set(stream.request.id, stream)
-    const posted = this.#post(message, stream).catch((error) => this.#fail(stream, unreachable(error)))
-    if (message.body.method === INITIALIZED) this.#handshake = posted.then(() => void this.#listen())
+    const stream = this.#streamFor(message)
+    const posted = this.#postInSession(message, stream).catch((error) => this.#fail(stream, unreachable(error)))
+    if (message.body.method === INITIALIZED) this.#handshake = posted.then(() => void this.#listen(this.#standing))
   }
 
   async close(): Promise<void> {
     this.#stop()
     if (this.#session[SESSION_HEADER]) await this.#fetch('DELETE', {}, AbortSignal.timeout(GOODBYE_MS)).catch(() => {})
-    this.#agent.destroy()
+    this.#connection.close()
   }
 
-  async #post(message: Message, stream: Stream): Promise<void> {
+  #streamFor(message: Message): Stream {
+    const stream: Stream = { abort: new AbortController(), request: isRequest(message) ? message : undefined }
+    if (stream.request) this.#open.set(stream.request.id, stream)
+    return stream
+  }
+
+  /** A request that meets a forgotten session has not been run, so it is sent once more in a new one. */
+  async #postInSession(message: Message, stream: Stream): Promise<void> {
     await this.#handshake
+    const session = this.#session
+    if ((await this.#post(message, stream)) !== FORGOTTEN || !stream.request) return
+    await this.#renew(session)
+    if (this.#open.has(stream.request.id) && (await this.#post(message, stream)) === FORGOTTEN) this.#end('has ended the session')
+  }
+
+  /** Sets up a session in place of the `lost` one, unless that is under way or done. */
+  async #renew(lost: Headers): Promise<void> {
+    const setUp = async (): Promise<void> => {
+      for (const message of [this.#setUp.greeting ?? [], this.#setUp.messages].flat()) {
+        const own = isRequest(message) ? this.#own.adopt(message, () => {}) : message
+        if ((await this.#post(own, this.#streamFor(own))) === FORGOTTEN) return this.#end('has ended the session')
+      }
+      if (!this.#isOver) void this.#listen((this.#standing = { abort: new AbortController() }))
+    }
+    if (this.#session === lost) {
+      this.#session = {}
+      this.#standing.abort.abort()
+      this.#handshake = setUp().catch((error) => this.#end(unreachable(error)))
+    }
+    await this.#handshake
+  }
+
+  async #post(message: Message, stream: Stream): Promise<typeof FORGOTTEN | void> {
     const { request, abort } = stream
+    const hadSession = SESSION_HEADER in this.#session
     const response = await this.#fetch('POST', this.#headersFor(message), abort.signal, message.raw)
     const session = response.headers[SESSION_HEADER]
-    if (message.body.method === 'initialize' && typeof session === 'string')
-      this.#session = { [SESSION_HEADER]: session }
-    await this.#read(response, stream)
-    while (request && this.#open.has(request.id) && stream.lastEventId && (await this.#resume(stream)));
+    if (message.body.method === 'initialize' && typeof session === 'string') this.#session = { [SESSION_HEADER]: session }
+    if ((await this.#read(response, stream, hadSession)) === FORGOTTEN) return FORGOTTEN
+    for (let failures = 0; request && this.#open.has(request.id) && stream.lastEventId && failures < MAX_RESUMES; ) {
+      const status = await this.#resume(stream)
+      if (status !== 200 && !isPassing(status)) break
+      failures = status === 200 ? 0 : failures + 1
+    }
     if (isSuccess(response)) this.#fail(stream, 'closed the connection without an answer')
     else this.#fail(stream, `answered with HTTP ${response.statusCode}`)
   }
 
   /** Keeps open the stream on which an old-protocol server speaks unasked, if it has one. */
-  async #listen(): Promise<void> {
-    try {
-      for (let waitMs = 0; await this.#resume(this.#standing, waitMs);) waitMs = this.#standing.retryMs ?? RETRY_MS
-    } catch (error) {
-      this.#end(unreachable(error))
+  async #listen(stream: Stream): Promise<void> {
+    const session = this.#session
+    for (let waitMs = 0, hasWorked = false; !stream.abort.signal.aborted; ) {
+      const status = await this.#resume(stream, waitMs).catch(() => 503)
+      // A server without such a stream may answer 404 too.
+      if (status === 404 && hasWorked && session[SESSION_HEADER]) return this.#renew(session)
+      if (status !== 200 && !isPassing(status)) return
+      hasWorked ||= status === 200
+      waitMs = status === 200 ? (stream.retryMs ?? RETRY_MS) : Math.min(MAX_RETRY_MS, 2 * waitMs || RETRY_MS)
     }
   }
 
-  /** Reads on where `stream` broke off. False if the server has no more of it. */
-  async #resume(stream: Stream, waitMs = stream.retryMs ?? RETRY_MS): Promise<boolean> {
+  /** Reads on where `stream` broke off. Gives 200 if there was a stream to read, and else the status of the refusal. */
+  async #resume(stream: Stream, waitMs = stream.retryMs ?? RETRY_MS): Promise<number> {
     const { lastEventId, abort } = stream
     await sleep(waitMs, undefined, { signal: abort.signal })
     const response = await this.#fetch('GET', lastEventId ? { 'last-event-id': lastEventId } : {}, abort.signal)
-    if (!isSuccess(response) || mediaType(response) !== 'text/event-stream') return !response.resume()
-    await this.#readEvents(response, stream)
-    return true
+    if (!isSuccess(response)) return response.resume().statusCode ?? 0
+    const isStream = mediaType(response) === 'text/event-stream'
+    await (isStream ? this.#readEvents(response, stream) : response.resume())
+    return isStream ? 200 : 405
   }
 
   #headersFor(message: Message): Headers {
@@ -118,25 +155,18 @@ export class RemoteServer implements Link {
     return Object.fromEntries(headers.map(([name, value]) => [name, encodeHeader(value)]))
   }
 
-  /** Follows one redirect, and only within the origin: the headers may hold credentials. */
-  async #fetch(method: string, extra: Headers, signal: AbortSignal, body?: Buffer): Promise<IncomingMessage> {
-    const accept = method === 'GET' ? 'text/event-stream' : 'application/json, text/event-stream'
-    const headers = { ...this.endpoint.headers, accept, ...this.#session, ...extra }
-    const options = { method, headers, signal, agent: this.#agent }
-    const from = (url: URL): Promise<IncomingMessage> =>
-      new Promise((resolve, reject) => this.#scheme.request(url, options, resolve).on('error', reject).end(body))
-    const response = await from(this.endpoint.url)
-    if (response.statusCode !== 307 && response.statusCode !== 308) return response
-    const next = new URL(response.headers.location ?? '', this.endpoint.url)
-    if (next.origin !== this.endpoint.url.origin) return response
-    response.resume()
-    return from(next)
+  #fetch(method: string, extra: Headers, signal: AbortSignal, body?: Buffer): Promise<IncomingMessage> {
+    return this.#connection.fetch(method, { ...this.#session, ...extra }, signal, body)
   }
 
-  async #read(response: IncomingMessage, stream: Stream): Promise<void> {
+  async #read(response: IncomingMessage, stream: Stream, hadSession: boolean): Promise<typeof FORGOTTEN | void> {
     if (mediaType(response) === 'text/event-stream' && isSuccess(response)) return this.#readEvents(response, stream)
-    const body = await readBody(response, MAX_MESSAGE_BYTES)
-    if (!body) return this.#fail(stream, `was cut off (${TOO_LONG})`)
+    if (response.statusCode === 200 && stream.request && (await startsWithNotice(response))) return this.#readLines(response, stream)
+    const lease = this.surroundings.budget.lease()
+    const reading = readBody(response, MAX_MESSAGE_BYTES, lease).finally(() => lease.release())
+    this.surroundings.backpressure.add(response)
+    const body = await reading
+    if (typeof body === 'string') return this.#fail(stream, `was cut off (${body})`)
     if (isSuccess(response)) return body.length === 0 ? undefined : this.#receive(body, stream)
     const answer = parse(flattened(body))
     const refusal = !Array.isArray(answer) && answer?.body.error ? answer : undefined
@@ -144,35 +174,54 @@ export class RemoteServer implements Link {
     const isForgotten =
       response.statusCode === 404 ||
       (response.statusCode === 400 && /session/i.test(textAt(refusal?.body.error, 'message') ?? ''))
-    if (isForgotten && this.#session[SESSION_HEADER]) this.#end('has ended the session')
-    else if (refusal && typeof at(refusal.body.error, 'code') === 'number' && stream.request)
+    if (isForgotten && hadSession) return FORGOTTEN
+    if (refusal && typeof at(refusal.body.error, 'code') === 'number' && stream.request)
       this.#deliver(withId(refusal, stream.request.id), stream)
   }
 
-  #readEvents(response: IncomingMessage, stream: Stream): Promise<void> {
-    let unparsed = 0
-    const parser = createParser({
-      onRetry: (ms) => (stream.retryMs = Math.max(ms, MIN_RETRY_MS)),
-      onComment: () => (unparsed = 0),
-      onEvent: ({ id, event = 'message', data }) => {
-        unparsed = 0
-        stream.lastEventId = id ?? stream.lastEventId
-        if (event === 'message' && data) this.#receive(Buffer.from(data), stream)
-      },
-    })
-    response.setEncoding('utf8').on('data', (text: string) => {
-      unparsed += text.length
-      if (unparsed > MAX_MESSAGE_BYTES) this.#end(`was cut off (${TOO_LONG})`)
-      else parser.feed(text)
+  #readLines(response: IncomingMessage, stream: Stream): Promise<void> {
+    readLines(response, this.surroundings.budget, {
+      line: (line) => this.#receive(line, stream),
+      dropped: (_, why) => this.#fail(stream, `was cut off (${why})`),
     })
     this.surroundings.backpressure.add(response)
     return new Promise((resolve) => response.on('error', () => {}).on('close', resolve))
   }
 
-  #receive(raw: Buffer, stream: Stream): void {
-    const parsed = parse(flattened(raw))
-    if (parsed) return [parsed].flat().forEach((message) => this.#deliver(message, stream))
-    const why = `${this.endpoint.id} sent ${raw.length} bytes that are not JSON-RPC; they were dropped`
+  #readEvents(response: IncomingMessage, stream: Stream): Promise<void> {
+    const lease = this.surroundings.budget.lease()
+    let unparsed = 0
+    const parser = createParser({
+      onRetry: (ms) => (stream.retryMs = Math.max(ms, MIN_RETRY_MS)),
+      onComment() {
+        unparsed = 0
+        lease.release()
+      },
+      onEvent: ({ id, event = 'message', data }) => {
+        const raw = Buffer.from(data)
+        const refusal = lease.admit(raw)
+        unparsed = 0
+        lease.release()
+        stream.lastEventId = id ?? stream.lastEventId
+        if (event === 'message' && data) this.#receive(raw, stream, refusal)
+      },
+    })
+    response.setEncoding('utf8').on('data', (text: string) => {
+      unparsed += text.length
+      const refusal = unparsed > MAX_MESSAGE_BYTES ? TOO_LONG : lease.grow(text.length) ? undefined : NO_ROOM
+      if (!refusal) parser.feed(text)
+      else if (stream.request) this.#fail(stream, `was cut off (${refusal})`)
+      else this.#end(`was cut off (${refusal})`)
+    })
+    this.surroundings.backpressure.add(response)
+    return new Promise((resolve) => response.on('error', () => {}).on('close', () => resolve(lease.release())))
+  }
+
+  /** Passes on what is in `raw`, unless there is a `refusal` to parse it. */
+  #receive(raw: Buffer, stream: Stream, refusal?: string): void {
+    const parsed = refusal ? undefined : parse(flattened(raw))
+    if (parsed) return [parsed].flat().forEach((message) => this.#deliver(withOpenId(message, this.#open), stream))
+    const why = refusal ? `${refusal} from ${this.endpoint.id}` : `${this.endpoint.id} sent ${raw.length} bytes that are not JSON-RPC; they were dropped`
     this.surroundings.log('warn', why)
     const { id, isAnswer } = remainsOf(raw) ?? {}
     if (id === undefined) return
@@ -189,7 +238,7 @@ export class RemoteServer implements Link {
     if (version) this.#session[VERSION_HEADER] = version
     for (const tool of method === 'tools/list' ? listAt(result, 'tools') : [])
       this.#schemas.set(at(tool, 'name'), at(tool, 'inputSchema'))
-    this.client.deliver(message)
+    if (!this.#own.settle(message)) this.client.deliver(message)
   }
 
   /** Answers the stream's request with an error, unless it has its answer. */
@@ -199,13 +248,13 @@ export class RemoteServer implements Link {
     if (isGreeting(request) || request.body.method === LISTEN) return this.#end(why)
     this.#open.delete(request.id)
     abort.abort()
-    this.client.deliver(errorFor(request.id, INTERNAL_ERROR, `${this.endpoint.id} ${why}`))
+    this.#deliver(errorFor(request.id, INTERNAL_ERROR, `${this.endpoint.id} ${why}`), { abort })
   }
 
   #end(why: string): void {
     if (this.#isOver) return
     this.#stop()
-    this.#agent.destroy()
+    this.#connection.close()
     this.client.ended({ why, exitCode: 1 })
   }
 
@@ -218,7 +267,13 @@ export class RemoteServer implements Link {
 
 /** A name with several addresses fails with an error that has only a code. */
 function unreachable(error: unknown): string {
+  if (error instanceof SignInFailed) return error.message
   return `could not be reached (${messageOf(error) || textAt(error, 'code')})`
+}
+
+/** Whether a request that got `status` may work later. A token that has run out is renewed by the next call. */
+function isPassing(status: number): boolean {
+  return status >= 500 || [401, 408, 409, 429].includes(status)
 }
 
 function isSuccess({ statusCode = 0 }: IncomingMessage): boolean {

@@ -4,10 +4,11 @@ import type { Guard } from '../../../../index.js'
 import { native } from '../../../engine/index.cjs'
 import { scrubStream } from '../../../scrub-stream.js'
 import type { Log } from '../dialect.js'
-import { MAX_MESSAGE_BYTES, readLines, type Remains, remainsOf, TOO_LONG, writeLine } from '../wire/lines.js'
+import { MAX_MESSAGE_BYTES, readLines, type Remains, remainsOf, writeLine } from '../wire/lines.js'
 import type { Connect } from '../wire/link.js'
 import { errorFor, INTERNAL_ERROR, isRequest, parse } from '../wire/message.js'
 import type { Backpressure } from '../wire/backpressure.js'
+import type { Budget } from '../wire/budget.js'
 import { Child } from './child.js'
 
 export interface Command {
@@ -23,9 +24,11 @@ export interface Surroundings {
   guard: Guard
   log: Log
   backpressure: Backpressure
+  budget: Budget
 }
 
-export function stdioServer({ id, command, args, env, cwd }: Command, { guard, log, backpressure }: Surroundings): Connect {
+export function stdioServer({ id, command, args, env, cwd }: Command, surroundings: Surroundings): Connect {
+  const { guard, log, backpressure, budget } = surroundings
   return (client) => {
     const child = new Child(command, args, native.childEnvironment(guard, { ...process.env, ...env }), cwd)
     const { stdin, stdout, stderr } = child.process
@@ -38,7 +41,7 @@ export function stdioServer({ id, command, args, env, cwd }: Command, { guard, l
       if (remains.isAnswer) client.deliver(error)
       else writeLine(stdin, error.raw)
     }
-    readLines(stdout, {
+    readLines(stdout, budget, {
       line(line) {
         const parsed = parse(line)
         if (Array.isArray(parsed)) return parsed.forEach((message) => client.deliver(message))
@@ -46,10 +49,10 @@ export function stdioServer({ id, command, args, env, cwd }: Command, { guard, l
         const why = `${id} wrote ${line.length} bytes that are not JSON-RPC to its output; they were dropped`
         dropped(remainsOf(line), why)
       },
-      tooLong(remains) {
-        if (remains && (remains.id || !remains.isAnswer)) return dropped(remains, `${TOO_LONG} from ${id}`)
+      dropped(remains, why) {
+        if (remains && (remains.id || !remains.isAnswer)) return dropped(remains, `${why} from ${id}`)
         // Some call would wait for ever, and nothing says which.
-        failure = `was stopped (${TOO_LONG})`
+        failure = `was stopped (${why})`
         void child.stop()
       },
     })

@@ -2,8 +2,9 @@
 
 import type { Log } from '../dialect.js'
 import { type Connect, type End, type Link, OwnRequests } from '../wire/link.js'
-import { type Answer, errorFor, INTERNAL_ERROR, isAnswer, isRequest, type Message, textAt } from '../wire/message.js'
-import { cancellation, cancelledId, INITIALIZED, isGreeting, LISTEN } from '../wire/protocol.js'
+import { type Answer, errorFor, INTERNAL_ERROR, isAnswer, isRequest, type Message } from '../wire/message.js'
+import { cancellation, cancelledId, LISTEN } from '../wire/protocol.js'
+import { Standing } from './standing.js'
 
 const FIRST_DELAY_MS = 250
 const MAX_DELAY_MS = 30_000
@@ -23,9 +24,7 @@ export class Supervisor implements Link {
   readonly #open = new Set<string>()
   /** The running server's requests to the client. */
   readonly #asked = new Set<string>()
-  /** The messages that set up session state, such as subscriptions. They are replayed after a restart. */
-  readonly #standing = new Map<string, Message>()
-  #greeting?: Message
+  readonly #standing = new Standing()
   #server?: Link
   /** The requests that wait for the server to be ready; undefined when it is. */
   #waiting?: Message[]
@@ -50,7 +49,7 @@ export class Supervisor implements Link {
     const isCall = isRequest(message) && message.body.method !== LISTEN
     if (isCall) this.#open.add(message.id)
     if (!this.#waiting) return this.#forward(message)
-    if (!isCall) return this.#note(message)
+    if (!isCall) return this.#standing.note(message)
     const waitMs = this.#down.until - performance.now()
     if (waitMs <= MAX_WAIT_MS) this.#waiting.push(message)
     else this.#fail(message.id, `${this.#down.why}; it will be started again in ${Math.ceil(waitMs / 1000)} s`)
@@ -69,9 +68,9 @@ export class Supervisor implements Link {
       deliver: (message) => this.#receive(message),
       ended: (end) => this.#ended(end, performance.now() - startedAt),
     })
-    if (!this.#greeting) return this.#ready()
-    const greeting = this.#own.adopt(this.#greeting, (answer) => {
-      for (const message of this.#standing.values()) {
+    if (!this.#standing.greeting) return this.#ready()
+    const greeting = this.#own.adopt(this.#standing.greeting, (answer) => {
+      for (const message of this.#standing.messages) {
         const isCall = isRequest(message) && message.body.method !== LISTEN
         this.#server?.send(isCall ? this.#own.adopt(message, () => {}) : message)
       }
@@ -88,18 +87,8 @@ export class Supervisor implements Link {
   }
 
   #forward(message: Message): void {
-    this.#note(message)
+    this.#standing.note(message)
     this.#server?.send(message)
-  }
-
-  #note(message: Message): void {
-    const { method, params } = message.body
-    if (isGreeting(message)) this.#greeting = message
-    else if (method === INITIALIZED || method === 'logging/setLevel') this.#standing.set(method, message)
-    else if (method === 'resources/subscribe') this.#standing.set(`uri ${textAt(params, 'uri')}`, message)
-    else if (method === 'resources/unsubscribe') this.#standing.delete(`uri ${textAt(params, 'uri')}`)
-    else if (method === LISTEN) this.#standing.set(`id ${message.id}`, message)
-    else if (message.id === undefined) this.#standing.delete(`id ${cancelledId(message)}`)
   }
 
   #receive(message: Message): void {
@@ -107,7 +96,7 @@ export class Supervisor implements Link {
     if (isRequest(message)) this.#asked.add(message.id)
     else if (!isAnswer(message)) this.#asked.delete(cancelledId(message) ?? '')
     // The answer to a subscription ends it.
-    else if (!this.#open.delete(message.id)) this.#standing.delete(`id ${message.id}`)
+    else if (!this.#open.delete(message.id)) this.#standing.endSubscription(message.id)
     this.client.deliver(message)
   }
 

@@ -3,7 +3,7 @@
 
 import { type Client, type Connect, type End, type Link, OwnRequests } from '../wire/link.js'
 import {
-  type Answer, at, type Fields, isAnswer, isRequest, listAt, type Message, type Request, withId,
+  type Answer, at, type Fields, isAnswer, isRequest, listAt, type Message, type Request, textAt, withId,
 } from '../wire/message.js'
 import {
   CAPABILITIES, capabilitiesOf, CLIENT_INFO, DISCOVER, envelopeOf, NEW_VERSION, OLD_VERSIONS, VERSION, versionOf,
@@ -12,7 +12,7 @@ import type { Adapter, Ends } from './adapter.js'
 import { NewServerAdapter } from './new-server.js'
 import { OldServerAdapter } from './old-server.js'
 
-/** How long to wait for `server/discover`, which some old-protocol servers never answer. */
+/** How long to wait for `server/discover`, which some old-protocol servers on stdio never answer. */
 const PROBE_MS = 3000
 
 export class Bridge implements Link {
@@ -33,6 +33,8 @@ export class Bridge implements Link {
   constructor(
     private readonly connect: Connect,
     private readonly client: Client,
+    /** By HTTP every request gets some answer, though a sign-in may take minutes first. */
+    private readonly alwaysAnswers: boolean,
   ) {
     this.#server = this.#open()
   }
@@ -100,20 +102,22 @@ export class Bridge implements Link {
 
   #probe(first: Message): void {
     this.#waiting = [first]
-    const envelope = envelopeOf(first)
+    // Only what is surely well formed, or one client's mistake would be taken for the server's age.
+    const name = textAt(envelopeOf(first), CLIENT_INFO, 'name') ?? 'unknown'
+    const clientInfo = { name, version: textAt(envelopeOf(first), CLIENT_INFO, 'version') ?? '0' }
+    const envelope = { [VERSION]: NEW_VERSION, [CLIENT_INFO]: clientInfo, [CAPABILITIES]: {} }
     let isInitializing = false
     const initialize = (): void => {
       this.#stopProbing()
       if (isInitializing) return
       isInitializing = true
-      const clientInfo = envelope[CLIENT_INFO] ?? { name: 'unknown', version: '0' }
       const params = { protocolVersion: OLD_VERSIONS[0], capabilities: capabilitiesOf(first), clientInfo }
       this.#ask('initialize', params, ({ body: { result } }) =>
         this.#settle(result ? new OldServerAdapter(this.#ends, result) : undefined),
       )
     }
     this.#onEnd = initialize
-    this.#timer = setTimeout(initialize, PROBE_MS)
+    if (!this.alwaysAnswers) this.#timer = setTimeout(initialize, PROBE_MS)
     this.#ask(DISCOVER, { _meta: envelope }, (answer) =>
       speaksNewProtocol(answer) && !isInitializing ? this.#settle() : initialize(),
     )

@@ -10,7 +10,7 @@ import {
 import {
   acknowledgement, cancellation, cancelledId, changedList, completion, DISCOVER, ENVELOPE, INITIALIZED, isWanted,
   LISTEN, LOG_LEVEL, NEW_VERSION, PROGRESS, PROGRESS_TOKEN, REQUEST_TOKEN, RESOURCE_NOT_FOUND, RESOURCE_UPDATED,
-  resultFor, SERVER_INFO, subscribed, TAKES_INPUT,
+  REMOVED, resultFor, SERVER_INFO, subscribed, TAKES_INPUT,
 } from '../wire/protocol.js'
 import type { Adapter, Ends } from './adapter.js'
 
@@ -49,6 +49,7 @@ export class OldServerAdapter implements Adapter {
     const { method, params } = message.body
     const state = textAt(params, 'requestState')
     if (method === DISCOVER) this.ends.toClient(resultFor(message, this.#discovered()))
+    else if (REMOVED.has(method)) this.ends.toClient(errorFor(message.id, METHOD_NOT_FOUND, 'Method not found'))
     else if (method === LISTEN) this.#listen(message)
     else if (state?.startsWith(STATE_PREFIX)) this.#resume(message, this.#calls.get(JSON.stringify(state)))
     else this.#begin(message)

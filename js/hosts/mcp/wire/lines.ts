@@ -1,12 +1,14 @@
 // Newline-delimited messages over a pair of streams.
 
 import type { Readable, Writable } from 'node:stream'
+import { type Budget, NO_ROOM } from './budget.js'
 
 /** A longer message is dropped without being held in memory. */
 export const MAX_MESSAGE_BYTES = 128 << 20
 export const TOO_LONG = `cofferdam dropped a message of more than ${MAX_MESSAGE_BYTES >> 20} MiB`
 
 const NEWLINE = Buffer.from('\n')
+const OPENING_BRACE = 0x7b
 const BYTE_ORDER_MARK = Buffer.from('\ufeff')
 /** How much of each end of a dropped message is searched for its id. */
 const ENDS = 256
@@ -27,38 +29,42 @@ export interface Remains {
 
 export interface LineHandlers {
   line(line: Buffer): void
-  tooLong(remains: Remains | undefined): void
+  /** A line was past a limit, which `why` names. */
+  dropped(remains: Remains | undefined, why: string): void
 }
 
 /** Calls `handlers` for each line that is not blank. */
-export function readLines(input: Readable, handlers: LineHandlers): void {
+export function readLines(input: Readable, budget: Budget, handlers: LineHandlers): void {
+  const lease = budget.lease()
   let pieces: Buffer[] = []
   let length = 0
+  let refusal: string | undefined
   const add = (piece: Buffer): void => {
     length += piece.length
     pieces.push(piece)
-    if (length > MAX_MESSAGE_BYTES) {
-      pieces = [Buffer.concat(pieces, ENDS), Buffer.concat(pieces.slice(-2)).subarray(-ENDS)]
-    }
+    if (length > LONG_LINE) refusal ??= length > MAX_MESSAGE_BYTES ? TOO_LONG : lease.grow(piece.length) ? undefined : NO_ROOM
+    if (refusal === undefined) return
+    pieces = [Buffer.concat(pieces, ENDS), Buffer.concat(pieces.slice(-2)).subarray(-ENDS)]
+    lease.release()
   }
   const end = (): void => {
     const line = pieces.length === 1 ? (pieces[0] as Buffer) : Buffer.concat(pieces)
-    const isTooLong = length > MAX_MESSAGE_BYTES
-    pieces = []
-    length = 0
-    if (isTooLong) handlers.tooLong(remainsOf(line))
-    else if (line.some((byte) => byte > 0x20)) handlers.line(withoutMark(line))
+    const why = refusal ?? (length > LONG_LINE ? lease.admit(line) : undefined)
+    if (length > LONG_LINE) lease.release()
+    ;[pieces, length, refusal] = [[], 0, undefined]
+    if (why) handlers.dropped(remainsOf(line), why)
+    else if (line[0] === OPENING_BRACE || line.some((byte) => byte > 0x20)) handlers.line(withoutMark(line))
   }
   input.on('data', (chunk: Buffer) => {
     let start = 0
-    for (let stop = chunk.indexOf(10); stop !== -1; stop = chunk.indexOf(10, start)) {
+    for (let stop = chunk.indexOf(10); stop !== -1; stop = start < chunk.length ? chunk.indexOf(10, start) : -1) {
       add(chunk.subarray(start, stop))
       end()
       start = stop + 1
     }
     if (start < chunk.length) add(chunk.subarray(start))
   })
-  input.on('end', end)
+  input.on('end', end).on('close', () => lease.release())
 }
 
 function withoutMark(line: Buffer): Buffer {

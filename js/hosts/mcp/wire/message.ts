@@ -152,6 +152,13 @@ export function withId<M extends Message>(message: M, id: string): M {
   return { ...withJson(message, ['id'], id), id }
 }
 
+/** `message`, with the id of the `open` request that it answers. Some servers give the id 7 back as "7". */
+export function withOpenId(message: Message, open: Map<string, unknown>): Message {
+  if (!isAnswer(message) || open.has(message.id)) return message
+  const other = message.id.startsWith('"') ? message.id.slice(1, -1) : `"${message.id}"`
+  return open.has(other) ? withId(message, other) : message
+}
+
 /** An item of an array in a message. */
 export interface Item {
   raw: Buffer

@@ -36,6 +36,8 @@ export const PROGRESS_TOKEN = ['params', 'progressToken']
 
 /** The requests that may be answered with `input_required`. */
 export const TAKES_INPUT = new Set(['tools/call', 'prompts/get', 'resources/read'])
+/** The old protocol's requests that the new one does not have. */
+export const REMOVED = new Set(['initialize', 'ping', 'logging/setLevel', 'resources/subscribe', 'resources/unsubscribe'])
 const CACHEABLE = /^(server\/discover|resources\/read|(tools|prompts|resources(\/templates)?)\/list)$/
 
 /** The protocol version that a request names; undefined under the old protocol. */

@@ -34,7 +34,7 @@ export declare class Guard {
    * Answers an agent's call of an `sg_*` tool, within its budget. Throws `ERR_COFFERDAM_REFUSED` on a refusal.
    * `sg_set` runs only once `beforeCall` has let the same call go.
    */
-  inspect(tool: SgTool | 'sg_view' | 'sg_set', args: object): object
+  inspect<Tool extends keyof SgAnswers>(tool: Tool, args: object): SgAnswers[Tool]
   /** The settings in force, and the class of the path `check` with its links followed. */
   sgStatus(args?: { check?: string }): Status
   /** Loads `rulesFile` again. If it is bad, the old rules stay in force. */
@@ -128,6 +128,18 @@ export interface ScrubResult {
   findings: Array<Finding>
 }
 
+/** What each inspection tool answers. */
+export interface SgAnswers {
+  sg_keys: ReturnType<typeof sgKeys>
+  sg_scan: ReturnType<typeof sgScan>
+  sg_fingerprint: ReturnType<typeof sgFingerprint>
+  sg_probe: ReturnType<typeof sgProbe>
+  sg_status: Status
+  sg_reload: ReloadResult
+  sg_view: { keys: { key: string; line: number; value: string }[]; warnings: { line: number; code: string }[] }
+  sg_set: { key: string; change: 'added' | 'changed'; previous?: string; note?: string }
+}
+
 /** The first 16 hex digits of a value's HMAC-SHA256 under the seal key, which is created if there is none. */
 export declare function sgFingerprint(args: { file: string; key: string }, options?: { root?: string; sealKey?: SealKey }): { fingerprint: string }
 
@@ -181,6 +193,8 @@ export interface Classification {
   rule?: string
   /** The rule's reason. */
   reason?: string
+  /** Whose settings the rule is from, unless it is built in or the user's. */
+  layer?: 'system' | 'user' | 'project'
 }
 
 /** What a rule does to the paths that it matches: `block` refuses both reads and writes. */
@@ -193,6 +207,8 @@ export type EmbedPosition = 'suffix' | 'prefix' | 'both' | 'random_word_boundary
 export interface GuardOptions {
   /** The workspace. If absent, the current folder. */
   root?: string
+  /** `watch` changes and stops nothing, and journals what `enforce` would have done. Default: `enforce`. */
+  mode?: 'enforce' | 'watch'
   /** Path rules, tried in order before the built-in ones. */
   rules?: Array<Rule>
   /** Patterns for paths that pass before any rule. */
@@ -308,6 +324,8 @@ export interface GuardOptions {
     secret?: string
     /** Accepts a receiver on this machine, over HTTP too. Default: `false`. */
     allowLoopback?: boolean
+    /** Also sends an alert for each call that is refused, or that the user declines. Default: `false`. */
+    onRefusal?: boolean
   }
   /** Ends each prose result with an invisible mark, and takes marks out of later calls. Default: `false`. */
   watermark?: boolean

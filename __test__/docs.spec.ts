@@ -36,14 +36,14 @@ describe('the examples', () => {
   it('use only commands and flags that the help lists', () => {
     const help = cofferdam(['--help']).stdout
     const used = PAGES.flatMap((page) => [
-      ...read(page).matchAll(/(?:^|`|\$ )cofferdam ((?:proxy|serve|scrub|check|init|report|env|allow)\b[^`\n#]*)/gm),
+      ...read(page).matchAll(/(?:^|`|\$ )cofferdam ((?:proxy|status|serve|scrub|check|init|report|env|allow)\b[^`\n#]*)/gm),
     ])
     const words = used.flatMap(([, line]) => line.split(' -- ')[0].match(/^\w+|--[a-z-]+/g))
     expect(words.length).toBeGreaterThan(10)
     expect(words.filter((word) => !help.includes(word))).toEqual([])
   })
 
-  it('include a demo that refuses, masks and passes', () => {
+  it('include a demo that refuses, masks, and uses a secret unseen', () => {
     const { stdout } = spawnSync(process.execPath, ['--import', 'tsx', 'examples/demo.ts'], {
       cwd: ROOT,
       encoding: 'utf8',
@@ -51,11 +51,12 @@ describe('the examples', () => {
     expect(stdout.match(/(?<=^\S.*: )\w+$/gm)).toEqual([
       'refused',
       'masked',
-      'untouched',
+      'allowed',
       'untouched',
       'untouched',
       'refused',
     ])
+    expect(stdout).toMatch(/redacted:known-secret:20[^]*Allow it\? yes[^]*7 orders/)
   })
 })
 

@@ -24,6 +24,12 @@ export function userConfigFile(): string {
   return join(stateFolder(), 'config.json')
 }
 
+/** The administrator's configuration, which need not exist. No variable moves it, or any user could. */
+export function systemConfigFile(): string {
+  const folders: Record<string, string> = { darwin: '/Library/Application Support', win32: 'C:\\ProgramData' }
+  return join(folders[process.platform] ?? '/etc', 'cofferdam', 'config.json')
+}
+
 export type AgentName = 'claude' | 'codex' | 'gemini' | 'opencode' | 'cursor' | 'copilot'
 
 /** Where each coding agent keeps the user's settings. */

@@ -11,6 +11,8 @@ if [[ $GITHUB_REF_NAME != "v$version" ]]; then
   exit 1
 fi
 [[ $version != *-* ]] || export npm_config_tag=next
+# A scoped package is private unless told.
+export npm_config_access=public
 
 # The registry checks the provenance against this field, in every package.
 npm pkg set repository.type=git "repository.url=git+$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git"

@@ -173,11 +173,5 @@ jobs:
           pattern: binary-*
           path: ${{ runner.temp }}/binaries
       - run: npm ci --ignore-scripts
-      - run: |
-          registry=$(npm config get registry)
-          npm config set "${registry#https:}:_authToken" "$NPM_TOKEN"
-          npm/publish.sh "$RUNNER_TEMP/binaries"
-        env:
-          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
-          NPM_CONFIG_PROVENANCE: 'true'
-          NPM_CONFIG_ACCESS: public
+      # Trusted publishing: npm 11.5.1 and later log in with this job's identity, and add the provenance.
+      - run: npm/publish.sh "$RUNNER_TEMP/binaries"

@@ -9,6 +9,7 @@ import { expect, onTestFinished, test } from 'vitest'
 import { CHROMIUM, NEEDS_CHROMIUM, QUIET_FLAGS } from '../support/chromium.js'
 import { environment, journal, random, ROOT, scratch } from '../support/index.js'
 import { configured, connect, NODE, real, textOf } from '../support/mcp.js'
+import { blocksOf } from '../support/recipes.js'
 
 const FORM = '<form method=post><input name=password type=password aria-label=Password><button>Log in</button></form>'
 
@@ -35,11 +36,14 @@ test('an agent logs in, calls an API, fixes a port and rotates a key', { timeout
   })
   const launchOptions = { executablePath: CHROMIUM, args: QUIET_FLAGS, headless: true, chromiumSandbox: false }
   const browser = scratch({ 'config.json': JSON.stringify({ browser: { browserName: 'chromium', isolated: true, launchOptions } }) })
-  const mcpServers = {
+  const installed = {
     files: { command: NODE, args: [real('filesystem'), root] },
     playwright: { command: NODE, args: [join(ROOT, 'node_modules/playwright-core/cli.js'), 'mcp', '--config', 'config.json'], cwd: browser },
     shell: { command: NODE, args: [join(ROOT, '__test__/fixtures/shell-server.mjs')], cwd: root },
   }
+  // The recipe's servers, from the copies that the tests have, and a shell.
+  const [recipe] = blocksOf('recipes.md', 'Log in with a browser', 'json')
+  const mcpServers = Object.fromEntries([...Object.keys(JSON.parse(recipe).mcpServers), 'shell'].map((name) => [name, installed[name]]))
   const [home, questions, received] = [scratch(), [], []]
   const agree = ({ message }) => (questions.push(message), { action: 'accept', content: { allow: 'session' } })
   const client = await connect('v1', configured({ root, mcpServers }, ['--inspect']), {

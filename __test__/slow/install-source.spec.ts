@@ -40,13 +40,14 @@ describe('from source', { timeout: 1_800_000 }, () => {
     const [{ filename, files }] = JSON.parse(await succeed('npm', ['pack', '--json'], folder))
     expect(await succeed('npm', ['pack', '--silent'], folder)).toBe(`${filename}\n`)
     expect(await git('status', '--porcelain')).toBe('')
+    expect(files.map(({ path }) => path)).toEqual(expect.arrayContaining(['docs/recipes.md', 'docs/demo.svg', 'SECURITY.md']))
     const binaries = files.map(({ path }) => path).filter((path) => path.endsWith('.node'))
     expect(binaries).toEqual(readdirSync(ROOT).filter((name) => name.endsWith('.node')))
     await expectGuarding(await projectWith([join(folder, filename)], barePath()))
   })
 
   test('npm installs from a git URL', async () => {
-    await expectGuarding(await projectWith([(await repository()).url]))
+    await expectGuarding(await projectWith(['--allow-git=all', (await repository()).url]))
   })
 
   test('dsh adds the plugin from a git URL', async () => {

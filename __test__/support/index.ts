@@ -42,8 +42,10 @@ export function cofferdam(args: string[], options: Parameters<typeof spawnSync>[
   return { status: ended.status, bytes: ended.stdout as Buffer, stdout: `${ended.stdout}`, stderr: `${ended.stderr}` }
 }
 
-/** The events in the journal that a guard keeps in `folder`. */
-export function journal(folder: string) {
+/** The events in the journal that a guard keeps in `folder`, but for those of its start. */
+export const journal = (folder: string) => wholeJournal(folder).filter(({ type }) => type !== 'start')
+
+export function wholeJournal(folder: string) {
   const file = join(folder, '.secret-guard/logs/events.jsonl')
   return (existsSync(file) ? readFileSync(file, 'utf8') : '')
     .split('\n')

@@ -4,6 +4,7 @@ import { type Caller, CLI, installCommand, NODE, RELAY, Rig, roundTrips, scaled,
 const CANARY_VERSION = '1.0.0'
 /** V8 compiles a function for speed only after many calls. */
 const WARM_UP = 2000
+const TARGET = 1.4
 
 async function rowsFor(
   callers: Record<'direct' | 'relay' | 'one' | 'many' | 'canary', Caller>,
@@ -12,7 +13,6 @@ async function rowsFor(
   const rows: Row[] = []
   for (const shape of SHAPES) {
     const { direct, relay, one, many, canary } = await roundTrips(callers, shape)
-    const target = shape.bytes > 1000 ? 2.5 : 1.5
     const cells = [one, many, canary].map((time) => `${duration(time)} (${figure(time / relay)}×)`)
     rows.push([
       figure(earlier),
@@ -20,8 +20,8 @@ async function rowsFor(
       duration(direct),
       duration(relay),
       ...cells,
-      `≤ ${target}×`,
-      verdict(Math.max(one, many) / relay <= target),
+      `≤ ${TARGET}×`,
+      verdict(Math.max(one, many) / relay <= TARGET),
     ])
   }
   return rows

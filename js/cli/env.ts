@@ -2,19 +2,8 @@ import { commandGuard } from '../hosts/mcp/config/index.js'
 import { log } from '../log.js'
 import { print } from '../terminal.js'
 import type { Guard } from '../../index.js'
-import { configIn, TRACELESS } from './settings.js'
+import { configIn, traceless } from './settings.js'
 import { parse, UsageError } from './usage.js'
-
-interface View {
-  keys: { key: string; value: string }[]
-  warnings: { line: number; code: string }[]
-}
-
-interface Changed {
-  change: string
-  previous?: string
-  note?: string
-}
 
 export async function run(args: string[]): Promise<number> {
   const { values, positionals } = parse(args, { generate: { type: 'boolean' } })
@@ -22,8 +11,7 @@ export async function run(args: string[]): Promise<number> {
   const isView = action === 'view' && assignment === undefined && !values.generate
   const isSet = action === 'set' && assignment?.includes('=') === !values.generate && more.length === 0
   if (!file || !(isView || isSet)) throw new UsageError('env takes view FILE, set FILE KEY=VALUE or set FILE KEY --generate')
-  const options = { root: process.cwd(), ...TRACELESS, restore: false, allowedTools: [] }
-  const guard = commandGuard({}, { options, unsets: ['auditors'] }, configIn(undefined))
+  const guard = commandGuard({}, traceless({ root: process.cwd(), restore: false, allowedTools: [] }), configIn(undefined))
   try {
     return isView ? view(guard, file) : await set(guard, file, assignment ?? '')
   } finally {
@@ -32,7 +20,7 @@ export async function run(args: string[]): Promise<number> {
 }
 
 function view(guard: Guard, file: string): number {
-  const { keys, warnings } = guard.inspect('sg_view', { file }) as View
+  const { keys, warnings } = guard.inspect('sg_view', { file })
   for (const { key, value } of keys) print(`${key}=${value}`)
   for (const { line, code } of warnings) log(`line ${line}: ${code}`)
   return 0
@@ -45,7 +33,7 @@ async function set(guard: Guard, file: string, assignment: string): Promise<numb
   if (verdict.action === 'deny') throw new Error(verdict.reason)
   // Either the user typed this command, or the guard in front of the agent that did has asked them.
   if (verdict.action === 'ask') guard.resolve(verdict.id, true, 'once')
-  const { change, previous, note } = guard.inspect('sg_set', args) as Changed
+  const { change, previous, note } = guard.inspect('sg_set', args)
   print(`${change} ${key}`, previous ? `, which was ${previous}` : '', note ? `; ${note}` : '')
   return 0
 }

@@ -4,10 +4,10 @@ import { ConfigError } from '../hosts/mcp/config/document.js'
 import { readHttp, TOKENS_VARIABLE } from '../hosts/mcp/config/http.js'
 import { commandGuard, type Config } from '../hosts/mcp/config/index.js'
 import { COFFERDAM } from '../hosts/mcp/dialect.js'
-import { connectTo, type Host, introduce, proxyProfile, type Server, settleRoots } from '../hosts/mcp/host.js'
+import { connectTo, foldersOf, type Host, introduce, proxyProfile, type Server, settleRoots } from '../hosts/mcp/host.js'
 import { serveStdio } from '../hosts/mcp/stdio.js'
 import { Budget } from '../hosts/mcp/wire/budget.js'
-import { driverOf, native } from '../engine/index.cjs'
+import { driverOf, type Layer, native, type Profile } from '../engine/index.cjs'
 import { isFolder, userConfigFile } from '../paths.js'
 import { endpointIn, REMOTE_FLAGS } from './remote.js'
 import { configIn } from './settings.js'
@@ -23,7 +23,8 @@ const FLAGS = {
   ...REMOTE_FLAGS,
 } as const
 
-export async function run(args: string[]): Promise<number> {
+/** `limits` and `abilities` are for the self-test. */
+export async function run(args: string[], limits: Layer = {}, abilities: Profile = {}): Promise<number> {
   const { values, positionals } = parse(args, FLAGS)
   const { log } = COFFERDAM
   if (values.root !== undefined && !isFolder(values.root)) throw new UsageError('--root is not a folder')
@@ -42,8 +43,9 @@ export async function run(args: string[]): Promise<number> {
   const hostFor = async (principal?: string): Promise<Host> => {
     // A principal's paths are on another machine, and must not make the guard read the folders of this one.
     const findsWorkspaces = principal === undefined
-    const profile = { ...proxyProfile(config !== undefined, values.inspect ?? false), principal, projectsFile, findsWorkspaces }
-    const guard = commandGuard(profile, { options: { root, rulesFile } }, config, { options: { restore: true } })
+    const places = { projectsFile, findsWorkspaces, projectFolders: foldersOf([servers].flat()) }
+    const profile = { ...proxyProfile(config !== undefined, values.inspect ?? false), principal, ...places, ...abilities }
+    const guard = commandGuard(profile, { ...limits, options: { ...limits.options, root, rulesFile } }, config, { options: { restore: true } })
     introduce(guard, [servers].flat())
     const named = tokens.map((token, index) => [`GATEWAY_${index}_TOKEN`, token])
     native.tell(guard, { learnVariables: Object.fromEntries(named) })

@@ -1,4 +1,4 @@
-import { existsSync, statSync, writeFileSync } from 'node:fs'
+import { existsSync, realpathSync, statSync, writeFileSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { log } from '../log.js'
 import { isFolder } from '../paths.js'
@@ -9,9 +9,18 @@ import { print, printableCopy, printJson } from '../terminal.js'
 import { parse, UsageError } from './usage.js'
 
 const PAGE = 'cofferdam-report.html'
+const FLAGS = {
+  json: { type: 'boolean' },
+  html: { type: 'string' },
+  since: { type: 'string' },
+  until: { type: 'string' },
+  project: { type: 'string' },
+} as const
+const UNITS_MS: Record<string, number> = { m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 }
 
 export async function run(args: string[]): Promise<number> {
-  const { values, positionals } = parse(withPageName(args), { json: { type: 'boolean' }, html: { type: 'string' } })
+  const { values, positionals } = parse(withPageName(args), FLAGS)
+  const selection = { since: timeIn('--since', values.since), until: timeIn('--until', values.until), project: projectIn(values.project) }
   const missing = positionals.find((path) => !existsSync(path))
   if (missing !== undefined) throw new Error(`${missing} does not exist`)
   const places = positionals.length > 0 ? positionals : defaultFolders()
@@ -22,16 +31,33 @@ export async function run(args: string[]): Promise<number> {
     throw new UsageError(`--html would replace ${output}; give the page a name that ends in .html`)
   }
   if (files.length === 0) {
-    log(`there is no journal in ${places.join(' or ')}; a guard starts one when it first refuses or masks something`)
+    log(`there is no journal in ${places.join(' or ')}; no guard has run there yet`)
   }
 
-  const summary = printableCopy(summarise(files))
+  const summary = printableCopy(summarise(files, selection))
   // It names private paths, as the journal does.
   if (output) writeFileSync(output, page(summary), { mode: 0o600 })
   if (values.json) printJson(summary, 2)
   else if (output) print(`Wrote ${output}`)
   else if (files.length > 0) printSummary(summary)
   return 0
+}
+
+/** A date starts at midnight here, as the report's days do. */
+function timeIn(flag: string, text: string | undefined): number | undefined {
+  if (text === undefined) return undefined
+  const [, count, unit = ''] = /^(\d{1,5})([mhdw])$/i.exec(text) ?? []
+  if (count) return Math.max(0, Date.now() - Number(count) * (UNITS_MS[unit.toLowerCase()] ?? 0))
+  const [, date, clock = 'T00:00'] = /^(\d{4}-\d\d-\d\d)([T ]\d\d:.*)?$/i.exec(text) ?? []
+  const time = Date.parse(`${date}T${clock.slice(1)}`)
+  // JavaScript would take 30 February for 2 March.
+  if (time >= 0 && new Date(`${date}T00:00Z`).toISOString().startsWith(`${date}`)) return time
+  throw new UsageError(`${flag} takes a date such as 2026-03-01, an ISO 8601 time, or so long ago, as in 12h or 7d`)
+}
+
+function projectIn(text: string | undefined): string | undefined {
+  if (text === '') throw new UsageError('--project is empty')
+  return text !== undefined && /^\.\.?([\\/]|$)/.test(text) ? realpathSync(text) : text
 }
 
 /** `--html` may come without its file, and a folder or a journal after it is something to read. */

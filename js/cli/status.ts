@@ -1,8 +1,9 @@
+import { native } from '../engine/index.cjs'
 import { commandGuard } from '../hosts/mcp/config/index.js'
 import { type Entry, status } from '../init/status.js'
-import { messageOf } from '../log.js'
+import { log, messageOf } from '../log.js'
 import { print, printJson } from '../terminal.js'
-import { configIn } from './settings.js'
+import { configIn, traceless } from './settings.js'
 import { parse, UsageError } from './usage.js'
 
 export async function run(args: string[]): Promise<number> {
@@ -21,12 +22,14 @@ export async function run(args: string[]): Promise<number> {
   return guarded ? 0 : 1
 }
 
-/** With wrong settings no guard starts, and every call is stopped. */
+/** With wrong settings no guard starts, and in watch mode none acts. */
 async function settingsProblems(): Promise<string[]> {
   try {
-    const traceless = { options: { audit: { enabled: false }, store: { type: 'memory' }, watchRules: false } }
-    await commandGuard({ hasNoWorkspace: true, keepsStateAtHome: true }, traceless, configIn(undefined)).close()
-    return []
+    const guard = commandGuard({ hasNoWorkspace: true, keepsStateAtHome: true }, traceless({ mode: undefined }), configIn(undefined))
+    const { isWatching, ignored } = native.hostStatus(guard)
+    await guard.close()
+    for (const problem of ignored) log(problem)
+    return isWatching ? ['the settings say mode "watch", in which nothing is stopped or masked'] : []
   } catch (error) {
     return [`no guard can start: ${messageOf(error)}`]
   }

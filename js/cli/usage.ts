@@ -16,6 +16,9 @@ const HELP = {
   report: `\
   report [FOLDER|FILE...]            what was refused, asked and masked; default: the journals in
                                      ./.secret-guard/logs and ~/.secret-guard/logs
+      --since TIME   only events from then on: a date, an ISO 8601 time, or so long ago, as in 12h or 7d
+      --until TIME   only events before then
+      --project DIR  only events in this project: its path, or its folder's name
       --json         print it as JSON
       --html [FILE]  write it as one page; default: cofferdam-report.html
 `,
@@ -32,8 +35,10 @@ const HELP = {
   check: `\
   check [options] [PATH...]          say which paths are protected, and by which rule
       --shell CMD    explain the verdict on a shell command, without running it
+      --settings     show which layer of settings sets what, and what is ignored
       --self-test    prove that this installation guards under your settings, with fake secrets
-      --config FILE  the proxy's options; default: ~/.secret-guard/config.json
+      --config FILE  your options; default: ~/.secret-guard/config.json. With nothing to check, vet that file
+      --as LAYER     take FILE for the system's or the project's, to try it before it is rolled out
       --root DIR     the workspace, where relative paths start; default: the current folder
       --rules FILE   more path rules: {"rules": [...], "allow": [...]}
       --json         print one JSON object a line

@@ -1,6 +1,6 @@
 // The one loop that takes a call from any host to its verdict. The core says what it needs, and in which order.
 
-import type { Answer, Call, Guard, Judged, Need, Reply, Source, Verdict } from '../../binding.cjs'
+import type { Answer, Call, Guard, Judged, Need, Reply, Request, Source, Verdict } from '../../binding.cjs'
 import native = require('./addon.cjs')
 import { Alerts } from './alerts.cjs'
 import { Auditors } from './auditors.cjs'
@@ -28,8 +28,9 @@ export class Driver {
     if (sharedStore) this.#store = new Store(guard, sharedStore)
   }
 
-  /** Connects a shared store, and rejects if its settings are wrong. One that is merely down only stops remote calls. */
+  /** Journals the start and connects a shared store. Rejects if that is set up wrongly; one that is down only stops remote calls. */
   async ready(): Promise<void> {
+    native.tell(this.guard, 'started')
     const error = await this.#store?.exchange()
     if (error && 'code' in error && error.code === 'ERR_COFFERDAM_CONFIG') throw error
   }
@@ -46,7 +47,7 @@ export class Driver {
     }
     const follow = (judged: Judged | null): Soon<Decided> => {
       if (judged?.need) return this.#meet(judged.need).then((replies) => step(judged.progress, replies))
-      for (const alert of judged?.alerts ?? []) (this.#alerts ??= new Alerts(this.guard)).send(alert)
+      for (const request of judged?.alerts ?? []) this.alert(request)
       if (mayWait && judged?.verdict?.action === 'ask') this.#open.set(judged.verdict.id, [])
       this.onVerdict?.()
       return { ...judged, verdict: judged?.verdict ?? { action: 'allow' } }
@@ -64,10 +65,15 @@ export class Driver {
   /** Passes on what came of the question `id`. Throws if it is no longer open. */
   answer(id: string, answer: Answer): void {
     try {
-      native.tell(this.guard, { answered: { id, answer } })
+      this.alert(native.tell(this.guard, { answered: { id, answer } }))
     } finally {
       this.release(id)
     }
+  }
+
+  /** Posts `request` to the webhook, off the path of any call. */
+  alert(request: Request | null): void {
+    if (request) (this.#alerts ??= new Alerts(this.guard)).send(request)
   }
 
   /** Lets the calls behind the question `id` go on, even if it is still open. */

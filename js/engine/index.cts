@@ -1,6 +1,7 @@
 // The public Guard, and what cofferdam's own hosts use besides: its driver, and the addon's hidden bindings.
 
-import type { Answer, Call, Guard as Core, Layer, Profile, Scope, Verdict, WrapOptions } from '../../binding.cjs'
+import os = require('node:os')
+import type { Answer, Call, Guard as Core, Layer, Profile, Request, Scope, Verdict, WrapOptions } from '../../binding.cjs'
 import addon = require('./addon.cjs')
 import { Driver } from './driver.cjs'
 import { type Run, wrap } from './wrap.cjs'
@@ -18,8 +19,9 @@ export function driverOf(guard: Core): Driver {
 }
 
 export class Guard extends addon.Guard {
-  constructor(...settings: ConstructorParameters<typeof Core>) {
-    super(...settings)
+  constructor(...[options, profile, layers]: unknown[]) {
+    const whoAndWhere = { user: userName(), machine: os.hostname(), agent: 'library', ...(profile as Profile) }
+    super(...([options, whoAndWhere, layers] as unknown as ConstructorParameters<typeof Core>))
     Object.defineProperty(this, DRIVER, { value: new Driver(this, () => super.close()) })
   }
 
@@ -31,6 +33,10 @@ export class Guard extends addon.Guard {
     return driverOf(this).mask(call, result)
   }
 
+  override resolve(...answer: Parameters<Core['resolve']>): void {
+    driverOf(this).alert(super.resolve(...answer) as unknown as Request | null)
+  }
+
   // The typings give the signature, which depends on what `run` returns.
   override wrap(tool: string, run: (...args: never[]) => unknown, options?: WrapOptions): never {
     return wrap(this, driverOf(this), tool, run as Run, options) as never
@@ -38,6 +44,15 @@ export class Guard extends addon.Guard {
 
   override close(): Promise<void> {
     return driverOf(this).close()
+  }
+}
+
+/** In a container, the user may have only a number. */
+function userName(): string {
+  try {
+    return os.userInfo().username
+  } catch {
+    return `${process.getuid?.()}`
   }
 }
 

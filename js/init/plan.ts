@@ -4,6 +4,7 @@ import { applyEdits, type Edit, type Node } from 'jsonc-parser'
 import { isFile } from '../paths.js'
 import { children, Document, member, members, replacement } from './document.js'
 import type { Launcher } from './launcher.js'
+import { managedObstacle } from './managed.js'
 import { guardRemote, isRemote, obstacleToRemote, unguardRemote } from './remote.js'
 import { TomlDocument } from './toml.js'
 
@@ -38,12 +39,19 @@ interface Entry {
 export function plan(text: string, launcher: Launcher | undefined, file = ''): Plan {
   const Format = file.toLowerCase().endsWith('.toml') ? TomlDocument : Document
   const document = new Format(text)
-  const servers = serversIn(document.root).map(({ name, label, node }) => {
+  const isClaudes = /(^|[\\/])\.(mcp|claude)\.json$/.test(file)
+  const outcomeFor = (name: string, node: Node): Outcome => {
     const [command, args] = [member(node, 'command'), member(node, 'args')]
-    if (command?.type !== 'string' || !command.value) return { label, ...(launcher ? withoutCommand(document, node, name, launcher) : UNTOUCHED) }
+    if (command?.type !== 'string' || !command.value) return launcher ? withoutCommand(document, node, name, launcher) : UNTOUCHED
     const words = args?.type === 'array' ? children(args).map(({ value }) => String(value)) : []
     const entry = { name, node, command, args, words }
-    return { label, ...(launcher ? guard(document, entry, launcher) : unguard(document, entry)) }
+    return launcher ? guard(document, entry, launcher) : unguard(document, entry)
+  }
+  const servers = serversIn(document.root).map(({ name, label, node }) => {
+    const [outcome, command] = [outcomeFor(name, node), member(node, 'command')]
+    const line = command && [command, ...children(member(node, 'args'))].map(({ value }) => String(value))
+    const obstacle = isClaudes && outcome.note.startsWith('guard') && managedObstacle(name, line)
+    return { label, ...(obstacle ? left(obstacle) : outcome) }
   })
   const edits = servers.flatMap((server) => server.edits ?? [])
   // Parse the result again, so that a faulty edit never reaches the file.

@@ -16,7 +16,8 @@ export function printSummary(summary: Summary): void {
   const width = Math.max(5, figure(Math.max(summary.events, summary.secrets.total)).length + 2)
   const column = (count: number): string => `${figure(count).padStart(width)}  `
   const indent = ' '.repeat(width + 2)
-  for (const { tone, count, label, detail } of words.totals(summary)) {
+  const { forecast } = summary
+  for (const { tone, count, label, detail } of words.totals(summary).filter(({ count }) => count > 0 || !forecast)) {
     print([(count > 0 && COLOURS[tone]) || 'dim', column(count)], label, ['dim', detail && ` (${detail})`])
   }
 
@@ -31,6 +32,12 @@ export function printSummary(summary: Summary): void {
     }
     if (rest > 0) print(['dim', `${column(rest)}more`])
   }
+  if (forecast) {
+    for (const line of words.outlook(forecast)) print(line)
+    section('Settings that would remove the commonest', forecast.remedies, ({ setting = '' }) => setting, (row) => words.gainOf(row, forecast))
+    if (forecast.remedies.total > 0) print(indent, ['dim', words.READ_REMEDIES])
+    section('No setting removes these', forecast.unavoidable, ({ rule = '' }) => rule)
+  }
   const context = (row: Row): void => print(indent, ['dim', words.contextOf(row)])
   section('Refused or asked, latest first', summary.refusals, words.subjectOf, words.outcome, (row) => {
     context(row)
@@ -40,7 +47,8 @@ export function printSummary(summary: Summary): void {
   section('Flows', summary.flows, words.flowOf, words.outcome)
   section('By rule', summary.rules, ({ rule = '' }) => rule)
   section('By tool', summary.tools, words.toolOf)
-  section('Secrets masked', summary.secrets, ({ secret = '' }) => secret)
+  section(forecast ? 'Secrets found' : 'Secrets masked', summary.secrets, ({ secret = '' }) => secret)
+  section('Guards started', summary.guards, words.guardOf)
   section('Notices', summary.notices, (row) => `${row.type}: ${words.noticeOf(row)}`)
   print()
   if (summary.refusals.rows.some(({ setting }) => setting)) print(['dim', words.WHERE_SETTINGS_GO])

@@ -1,7 +1,7 @@
 // The wording shared by the terminal report and the HTML page.
 
 import { counted, figure } from '../terminal.js'
-import { type Row, type Summary, type Table, type Types, UTC_OFFSET } from './summary.js'
+import { type Forecast, type Row, type Summary, type Table, type Types, UTC_OFFSET } from './summary.js'
 
 export type Tone = 'refused' | 'asked' | 'leaked' | 'masked' | 'noted'
 
@@ -20,14 +20,40 @@ export const NO_SETTING = 'The journal names no setting that would allow this.'
 
 type Total = { tone: Tone; count: number; label: string; detail: string }
 
-export function totals({ types, secrets }: Summary): Total[] {
-  const { block = 0, ask = 0, leak = 0, mask = 0 } = types
+/** What the guards did, without what those in watch mode only would have done. */
+export function enforced({ types, secrets, forecast }: Summary): Types & { secrets: number } {
+  const real = (type: string): number => (types[type] ?? 0) - (forecast?.types[type] ?? 0)
+  return { ...types, block: real('block'), ask: real('ask'), mask: real('mask'), secrets: secrets.total - (forecast?.secrets ?? 0) }
+}
+
+export function outlook({ types: { block = 0, ask = 0 }, secrets, users, days, perWeek }: Forecast): string[] {
+  const each = users > 1 ? `, or ${(perWeek / users).toFixed(1)} for each of ${users} users` : ''
+  return [
+    `Enforcing would interrupt about ${perWeek} times a week${each}.`,
+    `In ${days} ${days === 1 ? 'day or less' : 'days'} of watching, it would have refused ${counted(block, 'call')}, asked about ${figure(ask)} and masked ${counted(secrets, 'secret')}.`,
+  ]
+}
+
+export const READ_REMEDIES = 'Each setting opens what it names, so take only those that are about honest work.'
+
+/** The share of the interruptions that a remedy would remove, and where. */
+export function gainOf({ count, rule, project }: Row, { interruptions }: Forecast): string {
+  return [`${Math.round((100 * count) / interruptions)} %`, rule && `rule ${rule}`, project].filter(Boolean).join(' · ')
+}
+
+export function guardOf({ user = 'unknown', machine = 'unknown', agent, mode, last }: Row): string {
+  return [`${user}@${machine}`, agent, mode && 'watching', last && `last started ${moment(last)}`].filter(Boolean).join(' · ')
+}
+
+export function totals(summary: Summary): Total[] {
+  const types = enforced(summary)
+  const { block = 0, ask = 0, leak = 0, mask = 0, secrets } = types
   const total = (tone: Tone, count: number, noun: string, outcome: string, detail: string): Total =>
     ({ tone, count, label: `${noun}${count === 1 ? '' : 's'} ${outcome}`, detail })
   return [
     total('refused', block, 'call', 'refused', block ? 'stopped before running' : ''),
     total('asked', ask, 'call', 'needed consent', answers(types)),
-    total('masked', secrets.total, 'secret', 'masked', mask ? `in ${counted(mask, 'result')}` : ''),
+    total('masked', secrets, 'secret', 'masked', mask ? `in ${counted(mask, 'result')}` : ''),
     total('leaked', leak, 'leak', 'let through', leak ? 'because onLeak is not "halt"' : ''),
   ]
 }
@@ -37,8 +63,9 @@ function answers({ ask = 0, approve = 0, decline = 0 }: Types): string {
 }
 
 /** What became of a row's calls, such as "2 refused, 1 approved". */
-export function outcome({ types }: Row): string {
-  const { block = 0, leak = 0, flow = 0 } = types
+export function outcome({ types, mode }: Row): string {
+  const { block = 0, ask = 0, leak = 0, flow = 0 } = types
+  if (mode) return listed({ 'would be refused': block, 'would be asked': ask, 'let through': leak, noted: flow })
   const parts = [listed({ refused: block }), answers(types), listed({ 'let through': leak, noted: flow })]
   return parts.filter(Boolean).join(', ')
 }
@@ -84,12 +111,13 @@ export function period({ events, first, last }: Summary): string {
   return counted(events, 'event') + span
 }
 
-export function skipped({ unreadable, unknown }: Summary): string {
+export function skipped({ unreadable, unknown, excluded }: Summary): string {
   const parts = [
     unreadable && `${counted(unreadable, 'line')} that could not be read as an event`,
     unknown && `${counted(unknown, 'event')} of an unknown type or version`,
+    excluded && `${counted(excluded, 'event')} outside the chosen time or project`,
   ]
-  return unreadable + unknown > 0 ? `Skipped: ${parts.filter(Boolean).join(', and ')}.` : ''
+  return unreadable + unknown + excluded > 0 ? `Skipped: ${parts.filter(Boolean).join(', and ')}.` : ''
 }
 
 /** A time as `2026-03-01 14:05`, in the local time zone. */

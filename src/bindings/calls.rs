@@ -85,7 +85,10 @@ impl Wire {
 
     fn judge(&self, message: &[u8], progress: Progress) -> Answer {
         let message = text(message);
-        let mut judged = Judged::of(catch(|| mcp::judge(&self.guard, &self.about(), &message, progress)));
+        let mut judged = match catch(|| mcp::judge(&self.guard, &self.about(), &message, progress)) {
+            Err(error) if self.guard.lets_pass(&error) => None,
+            step => Judged::of(step),
+        };
         if let Some(judged) = &mut judged {
             judged.message = judged.edits().map(|edits| json::apply(&message, edits));
         }
@@ -93,7 +96,10 @@ impl Wire {
     }
 
     fn mask(&self, message: &[u8], request: Option<&[u8]>) -> crate::Result<Answer> {
-        mcp::mask(&self.guard, &self.about(), &text(message), request.map(text).as_deref()).map(Either::B)
+        match mcp::mask(&self.guard, &self.about(), &text(message), request.map(text).as_deref()) {
+            Err(error) if self.guard.lets_pass(&error) => Ok(Either::B(None)),
+            masked => masked.map(Either::B),
+        }
     }
 }
 
@@ -171,7 +177,11 @@ pub fn judge<'env>(
         let message = message.into_buffer(env)?;
         Slow::start(env, move || Ok(wire.judge(&message, progress)))
     });
-    contain(|| judged.or_else(|error| answer_to_js(env, Either::A(Judged::of(Err(error)).map(Box::new)))))
+    contain(|| match judged {
+        Err(error) if guard.open().is_ok_and(|guard| guard.lets_pass(&error)) => Ok(Null.into_unknown(env)?),
+        Err(error) => answer_to_js(env, Either::A(Judged::of(Err(error)).map(Box::new))),
+        judged => judged,
+    })
 }
 
 fn judge_call<'env>(
@@ -206,7 +216,7 @@ pub fn mask<'env>(
     value: Unknown<'env>,
     source: Option<Unknown>,
 ) -> Result<Object<'env>> {
-    contain(|| {
+    let masked = catch(|| {
         let source: Option<Source> = source.map(|source| settings(env, Some(source), "source")).transpose()?;
         let ((value, tree), guard, call) = (Tree::read(env, value)?, guard.open()?, json(env, call)?);
         let call = Call::from_json(&call)?;
@@ -219,6 +229,15 @@ pub fn mask<'env>(
             answer.set("isCaptured", true)?;
         }
         Ok(answer)
+    });
+    contain(|| match masked {
+        Err(error) if guard.open().is_ok_and(|guard| guard.lets_pass(&error)) => {
+            let mut answer = Object::new(env)?;
+            answer.set("result", value)?;
+            answer.set("changed", false)?;
+            Ok(answer)
+        }
+        masked => masked,
     })
 }
 

@@ -38,8 +38,14 @@ impl JsGuard {
 
     /// Takes the user's answer to an `ask`. A yes covers that source and that destination for the session, or with `'once'`
     /// nothing further. Either way, run the call without judging it again.
-    #[napi(ts_args_type = "id: string, approved: boolean, scope?: 'once' | 'session'")]
-    pub fn resolve(&self, env: &Env, id: Unknown, approved: Unknown, scope: Option<Unknown>) -> Result<()> {
+    #[napi(ts_args_type = "id: string, approved: boolean, scope?: 'once' | 'session'", ts_return_type = "void")]
+    pub fn resolve<'env>(
+        &self,
+        env: &'env Env,
+        id: Unknown,
+        approved: Unknown,
+        scope: Option<Unknown>,
+    ) -> Result<Unknown<'env>> {
         contain(|| {
             let approved =
                 bool::from_unknown(approved).map_err(|_| Error::Argument("approved must be a boolean".into()))?;
@@ -47,8 +53,9 @@ impl JsGuard {
             if scope == Some(Scope::Always) {
                 return Err(Error::Config { place: "scope".into(), problem: "expected once or session".into() });
             }
-            self.open()?
-                .resolve(&string(id, "id")?, if approved { Answer::Yes(scope.unwrap_or_default()) } else { Answer::No })
+            let answer = if approved { Answer::Yes(scope.unwrap_or_default()) } else { Answer::No };
+            // The alert, which the public class posts and does not hand on.
+            super::boundary::to_js(env, &self.open()?.resolve(&string(id, "id")?, answer)?)
         })
     }
 
@@ -74,7 +81,11 @@ impl JsGuard {
     /// Answers an agent's call of an `sg_*` tool, within its budget. Throws `ERR_COFFERDAM_REFUSED` on a refusal.
     /// `sg_set` runs only once `beforeCall` has let the same call go.
     // cofferdam's own hosts also give the whole call, for its folder and its session.
-    #[napi(ts_args_type = "tool: SgTool | 'sg_view' | 'sg_set', args: object", ts_return_type = "object")]
+    #[napi(
+        ts_generic_types = "Tool extends keyof SgAnswers",
+        ts_args_type = "tool: Tool, args: object",
+        ts_return_type = "SgAnswers[Tool]"
+    )]
     pub fn inspect<'env>(
         &self,
         env: &'env Env,

@@ -18,6 +18,10 @@ use std::collections::BTreeMap;
 #[derive(serde::Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum HostEvent {
+    /// The host has begun to guard.
+    Started,
+    /// The agent's client goes by this name.
+    ClientNamed(String),
     /// The agent works in this folder too, which is a path or a `file:` URL.
     AddRoot(String),
     /// The host was started in this folder, which may be the agent's project.
@@ -63,12 +67,14 @@ pub enum HostEvent {
     Failed(String),
 }
 
-/// Tells `guard` of an event. @internal
-#[napi(ts_args_type = "guard: Guard, event: HostEvent")]
-pub fn tell(env: &Env, guard: &JsGuard, event: Unknown) -> Result<()> {
+/// Tells `guard` of an event. Returns the alert that is due for it, if any. @internal
+#[napi(ts_args_type = "guard: Guard, event: HostEvent", ts_return_type = "Request | null")]
+pub fn tell<'env>(env: &'env Env, guard: &JsGuard, event: Unknown) -> Result<Unknown<'env>> {
     contain(|| {
         let guard = guard.open()?;
         match settings(env, Some(event), "event")? {
+            HostEvent::Started => guard.note_start(),
+            HostEvent::ClientNamed(name) => guard.reporter.set_agent(&name),
             HostEvent::AddRoot(root) => guard.rules.add_root(&absolute(&root, &guard.root)),
             HostEvent::StartedIn(folder) => guard.rules.guess_root(folder.as_ref()),
             HostEvent::RootsSettled => guard.discovery.settle(),
@@ -77,7 +83,7 @@ pub fn tell(env: &Env, guard: &JsGuard, event: Unknown) -> Result<()> {
                 .secrets
                 .learn_variables(variables.iter().filter_map(|(name, value)| Some((&**name, value.as_str()?)))),
             HostEvent::LearnKeyStore(file) => guard.secrets.learn_key_store(file.as_ref()),
-            HostEvent::Answered { id, answer } => guard.resolve(&id, answer)?,
+            HostEvent::Answered { id, answer } => return to_js(env, &guard.resolve(&id, answer)?),
             HostEvent::RetractPrompts { session, count } => guard.retract_prompts(count, &session),
             HostEvent::Captured { file, masked } => guard.mask_capture(file.as_ref(), masked)?,
             HostEvent::EndSession(session) => guard.end_session(&session),
@@ -86,7 +92,7 @@ pub fn tell(env: &Env, guard: &JsGuard, event: Unknown) -> Result<()> {
             HostEvent::StoreUp => guard.memory.set_outage(None),
             HostEvent::Failed(message) => guard.reporter.announce(Event::new("error", message)),
         }
-        Ok(())
+        Ok(Null.into_unknown(env)?)
     })
 }
 
@@ -100,6 +106,16 @@ pub struct HostStatus {
     has_root: bool,
     /// Whether the guard knows any project's secrets.
     has_workspace: bool,
+    /// Whether the guard only journals.
+    is_watching: bool,
+    /// The layers of settings in force.
+    layers: Vec<crate::settings::Explained>,
+    /// The ids of the user's path rules, those in `rulesFile` too.
+    user_rules: Vec<String>,
+    /// What in them was ignored.
+    ignored: Vec<String>,
+    /// The system's and the projects' files that count, whether they exist or not.
+    settings_files: Vec<std::path::PathBuf>,
     /// The token to plant in the system prompt.
     prompt_canary: Option<String>,
     /// How many events of each type there have been.
@@ -118,6 +134,11 @@ pub fn host_status<'env>(env: &'env Env, guard: &JsGuard) -> Result<Unknown<'env
             shared_store: guard.memory.shared.clone(),
             has_root: guard.settings.origin("root").is_some(),
             has_workspace: guard.discovery.has_workspace(),
+            is_watching: guard.settings.is_watching(),
+            layers: guard.settings.explain(),
+            user_rules: guard.rules.current().policy.own_ids(),
+            ignored: guard.settings.warnings.clone(),
+            settings_files: guard.rules.settings_files(),
             prompt_canary: guard.canary.clone(),
             counters: guard.reporter.counters(),
             inspection_tools: serde_json::from_str(inspect::tools::DEFINITIONS).map_err(|_| Error::Internal)?,

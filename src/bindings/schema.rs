@@ -6,7 +6,8 @@ use crate::{assess, canary, guard, inspect, policy, settings};
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
 
-type Options = (settings::Options, policy::Rules, settings::Layer, settings::Profile, assess::Options);
+type Options =
+    (settings::Options, policy::Rules, settings::Layer, settings::Profile, assess::Options, crate::report::Selection);
 type Answers = (
     assess::Assessment,
     policy::Classification,

@@ -46,6 +46,33 @@ pub enum SgTool {
     SgReload,
 }
 
+/// What each inspection tool answers.
+#[napi(object)]
+pub struct SgAnswers {
+    #[napi(js_name = "sg_keys", ts_type = "ReturnType<typeof sgKeys>")]
+    pub keys: (),
+    #[napi(js_name = "sg_scan", ts_type = "ReturnType<typeof sgScan>")]
+    pub scan: (),
+    #[napi(js_name = "sg_fingerprint", ts_type = "ReturnType<typeof sgFingerprint>")]
+    pub fingerprint: (),
+    #[napi(js_name = "sg_probe", ts_type = "ReturnType<typeof sgProbe>")]
+    pub probe: (),
+    #[napi(js_name = "sg_status", ts_type = "Status")]
+    pub status: (),
+    #[napi(js_name = "sg_reload", ts_type = "ReloadResult")]
+    pub reload: (),
+    #[napi(
+        js_name = "sg_view",
+        ts_type = "{ keys: { key: string; line: number; value: string }[]; warnings: { line: number; code: string }[] }"
+    )]
+    pub view: (),
+    #[napi(
+        js_name = "sg_set",
+        ts_type = "{ key: string; change: 'added' | 'changed'; previous?: string; note?: string }"
+    )]
+    pub set: (),
+}
+
 /// One call of a tool.
 #[napi(object)]
 pub struct Call {

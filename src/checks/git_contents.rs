@@ -85,7 +85,7 @@ impl Judge<'_> {
         holder: &Holder,
     ) -> Option<Finding> {
         let approval = Approval { what: exact_name(&format!("the file {}", file.path)), to: self.to.name.clone() };
-        if self.context.has_approved(&approval) && !class.is_own() {
+        if self.context.has_approved(&approval) && !class.is_final() {
             return None;
         }
         let (rule, why) = (class.rule.clone().unwrap_or_default(), class.reason.clone().unwrap_or_default());
@@ -93,7 +93,7 @@ impl Judge<'_> {
         let reason = format!("cofferdam refused to {what}. {}", self.way_out(Some(file), holder, true));
         let refusal = Refusal { path: file.path.clone(), effect: Some(class.effect), ..Refusal::new(&rule, reason) };
         let refusal =
-            if class.is_own() { refusal } else { refusal.unless(serde_json::json!({ "approved": [approval] })) };
+            if class.is_final() { refusal } else { refusal.unless(serde_json::json!({ "approved": [approval] })) };
         Some(match is_doubtful {
             true => Finding::Consent(format!("The agent wants to {what}."), refusal, Some(approval)),
             false => Finding::Refuse(refusal),

@@ -39,7 +39,7 @@ impl Settings {
             Some(_) => return Err(Error::config(ALLOW_LOOPBACK, "expected 1 or 0")),
         };
         let secret = filled("CANARY_MCP_WEBHOOK_SECRET");
-        let webhook = filled(WEBHOOK).map(|url| Webhook { url, secret, allow_loopback });
+        let webhook = filled(WEBHOOK).map(|url| Webhook { url, secret, allow_loopback, on_refusal: false });
         match webhook.as_ref().map(|webhook| webhook.validate(WEBHOOK)) {
             Some(Err(Error::Config { place, problem })) => {
                 return Err(Error::config(place, problem.replace("allowLoopback", &format!("{ALLOW_LOOPBACK}=1"))));

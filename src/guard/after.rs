@@ -45,6 +45,16 @@ pub enum Source {
 impl Guard {
     /// Masks a `value` on its way to the model. If it is the outcome of `call`, it is also checked and remembered.
     pub fn after_call(&self, call: &Call, value: &Json, source: Source) -> Result<Outcome> {
+        let outcome = self.work_out(call, value, source)?;
+        Ok(if self.settings.is_watching() { Outcome::default() } else { outcome })
+    }
+
+    /// Whether what the agent is shown is masked.
+    pub fn masks(&self) -> bool {
+        self.settings.options.mask_results && !self.settings.is_watching()
+    }
+
+    fn work_out(&self, call: &Call, value: &Json, source: Source) -> Result<Outcome> {
         let options = &self.settings.options;
         let planned = (source != Source::Beside).then(|| self.finish(call, source)).transpose()?;
         let provenance =
@@ -347,12 +357,12 @@ impl Guard {
     /// The start of a running job's `output` that can be masked now; the rest may be the start of a secret.
     pub fn complete_part<'o>(&self, output: &'o str) -> &'o str {
         let length = || Stream::default().push(output.as_bytes(), |_| Vec::new()).len();
-        if self.settings.options.mask_results { crate::text::head(output, length()) } else { output }
+        if self.masks() { crate::text::head(output, length()) } else { output }
     }
 
     /// Masks what a command's capture file has gained since it was `masked` bytes long.
     pub fn mask_capture(&self, path: &Path, masked: u64) -> Result<()> {
-        if !self.settings.options.mask_results || self.with_gate(|gate| gate.refusing(path, Access::Read)).is_some() {
+        if !self.masks() || self.with_gate(|gate| gate.refusing(path, Access::Read)).is_some() {
             return Ok(());
         }
         captures::mask(path, masked, &self.secrets).map_err(|error| Error::file("cannot mask a capture", error))

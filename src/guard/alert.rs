@@ -1,6 +1,7 @@
-//! Writes the signed webhook request for a leak that was let through. The host sends it, off the call's path.
+//! Writes the signed webhook request for a leak that was let through, or for a refusal. The host sends it, off the call's path.
 
 use crate::settings::Webhook;
+use crate::store::Event;
 use hmac::{Hmac, KeyInit, Mac};
 use std::collections::BTreeMap;
 
@@ -16,16 +17,31 @@ pub struct Request {
 }
 
 impl Webhook {
-    /// The alert for one event.
+    /// The alert for a leak, as @exfil/canary words it.
     pub fn request(&self, event_id: &str, token_id: &str, detected_at: u64, session_id: &str) -> Request {
-        let body = serde_json::json!({
+        self.signed(serde_json::json!({
             "event": "leakage_detected",
             "event_id": event_id,
             "token_id": token_id,
             "detected_at": detected_at,
             "session_id": session_id,
-        })
-        .to_string();
+        }))
+    }
+
+    /// The alert for the refusal `event`. It says who and which rule, and nothing of the data.
+    pub(super) fn refusal(&self, event: &Event, event_id: &str, detected_at: u64) -> Request {
+        let Event { actor, kind, rule, server, tool, .. } = event;
+        self.signed(serde_json::json!({
+            "event": if kind == "decline" { "call_declined" } else { "call_refused" },
+            "event_id": event_id, "detected_at": detected_at, "session_id": actor.session,
+            "rule": rule, "server": server, "tool": tool,
+            "user": actor.user, "machine": actor.machine, "project": actor.project, "agent": actor.agent,
+            "mode": if actor.mode.is_empty() { "enforce" } else { &actor.mode },
+        }))
+    }
+
+    fn signed(&self, body: serde_json::Value) -> Request {
+        let body = body.to_string();
         let mut headers =
             BTreeMap::from([("Content-Type", "application/json".into()), ("User-Agent", "exfil/canary/1.0.0".into())]);
         if let Some(secret) = self.secret.as_ref().filter(|secret| !secret.is_empty()) {

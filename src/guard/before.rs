@@ -14,7 +14,7 @@ use crate::checks::support::{
 use crate::checks::{self, Review};
 use crate::git::{self, Shipment};
 use crate::json::Edit;
-use crate::settings::{Approval, OnLeak, TimeoutAction};
+use crate::settings::{Approval, OnLeak, Settings, TimeoutAction};
 use crate::shell::GitStep;
 use crate::store::{Event, offers::Offer};
 use crate::system::{locked, now, random_id, steady_now};
@@ -256,10 +256,16 @@ impl Guard {
         planned: Option<(Arc<Plan>, Change)>,
         declined: &[Approval],
     ) -> Step {
-        let precedes_proxy = self.settings.profile.precedes_proxy;
+        let precedes_proxy = self.settings.profile.precedes_proxy && !self.settings.is_watching();
         let was_approved = precedes_proxy && self.rests_on_approval(call, &findings);
-        let Decision { refusal, question, restorations, mut events } = decide(call, findings, &self.settings, declined);
-        let alerts = events.iter_mut().filter_map(|(event, source)| self.report(event, *source)).collect();
+        let mut decision = decide(call, findings, &self.settings, declined);
+        let alerts = decision.events.iter_mut().filter_map(|(event, source)| self.report(event, *source)).collect();
+        if self.settings.is_watching() {
+            // As if the user said yes for the session, so that the forecast counts each question once.
+            let approvals = std::mem::take(&mut decision).question.into_iter().flat_map(|(_, approvals)| approvals);
+            locked(&self.sessions).edit(call.session.unwrap_or_default()).approved.extend(approvals);
+        }
+        let Decision { refusal, question, restorations, mut events } = decision;
         let may_run = refusal.is_none() || question.is_some();
         let (edits, restored) = self.edits(call, if may_run { restorations } else { Vec::new() });
         let fingerprint_after = (!edits.is_empty()).then(|| fingerprint(call, &edits));
@@ -344,20 +350,39 @@ impl Guard {
         (self.secrets.masked(&refusal.reason) + &how, kept)
     }
 
-    /// The offer to save `setting`, unless it names a secret.
+    /// The offer to save `setting`, unless it names a secret or would be overruled.
     fn offer(&self, setting: &str, base: &Path) -> Option<Offer> {
-        self.projects.offer(setting, base).filter(|_| self.secrets.masked(setting) == setting)
+        let is_fit = || self.secrets.masked(setting) == setting && !self.settings.forbids(setting);
+        self.projects.offer(setting, base).filter(|_| is_fit())
     }
 
-    /// Journals `event`. If it is a leak from `source` that was let through, returns its alert, where alerts are on.
+    /// Whether a call or a result that could not be checked passes all the same, as it does in watch mode alone.
+    pub fn lets_pass(&self, error: &Error) -> bool {
+        if self.settings.is_watching() {
+            let Refusal { rule, reason, .. } = unchecked(error);
+            self.reporter.record(&Event { rule, ..Event::new("block", reason) });
+        }
+        self.settings.is_watching()
+    }
+
+    /// Journals `event`, and returns its alert if one is due. A leak that was let through has a `source`.
     fn report(&self, event: &mut Event, source: Option<crate::ledger::Party>) -> Option<Request> {
-        let sends_alerts = self.settings.options.on_leak == OnLeak::Alert && !self.settings.profile.sends_own_alerts;
-        let alert =
-            self.settings.options.webhook.as_ref().zip(source).filter(|_| sends_alerts).map(|(webhook, source)| {
-                let id = random_id();
-                event.message += &format!(" (alert {id})");
-                webhook.request(&id, &format!("{:032x}", source.0), now(), &self.id)
-            });
+        let Settings { options, profile, .. } = &self.settings;
+        let alert = options.webhook.as_ref().filter(|_| !profile.sends_own_alerts).and_then(|webhook| {
+            let id = random_id();
+            let request = match source {
+                Some(source) if options.on_leak == OnLeak::Alert => {
+                    webhook.request(&id, &format!("{:032x}", source.0), now(), &self.id)
+                }
+                None if webhook.on_refusal && matches!(&*event.kind, "block" | "decline") => {
+                    let [server, tool] = [&event.server, &event.tool].map(|name| self.secrets.masked(name));
+                    webhook.refusal(&Event { server, tool, ..self.reporter.attributed(event) }, &id, now())
+                }
+                _ => return None,
+            };
+            event.message += &format!(" (alert {id})");
+            Some(request)
+        });
         if event.kind == "error" {
             self.reporter.tell(event);
         }
@@ -380,8 +405,8 @@ impl Guard {
         sessions.keep(pending);
     }
 
-    /// Takes the `answer` to the question `id`.
-    pub fn resolve(&self, id: &str, answer: Answer) -> Result<()> {
+    /// Takes the `answer` to the question `id`. Returns the alert for the host to post, if one is due.
+    pub fn resolve(&self, id: &str, answer: Answer) -> Result<Option<Request>> {
         let mut sessions = locked(&self.sessions);
         let unknown = || Error::Argument("id is not an open question; each is answered once".into());
         let mut pending = sessions.take_asked(id).ok_or_else(unknown)?;
@@ -411,8 +436,7 @@ impl Guard {
             Answer::Yes(_) if saved == Some(Ok(())) => ("approve", "the user agreed, for always"),
             Answer::Yes(_) => ("approve", "the user agreed, for the session"),
         };
-        self.reporter.record(&Event { kind: kind.into(), message: message.into(), ..event });
-        Ok(())
+        Ok(self.report(&mut Event { kind: kind.into(), message: message.into(), ..event }, None))
     }
 
     /// The dotenv file that a call of `sg_set` with these `args` has been let go to change, once.

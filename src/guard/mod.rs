@@ -37,6 +37,7 @@ mod restored;
 mod rules;
 mod secrets;
 mod sessions;
+mod settings_files;
 mod setup;
 mod verdict;
 mod workspace_scan;

@@ -37,6 +37,8 @@ pub struct Projects {
     fixed: Folders,
     state: Mutex<State>,
     file: Option<PathBuf>,
+    /// Whether the system's settings allow no saved approval.
+    is_closed: bool,
     rules: Arc<LiveRules>,
     reporter: Arc<Reporter>,
 }
@@ -51,7 +53,7 @@ impl Projects {
         let everywhere = Project { approved: settings.options.approved.clone(), allow: Vec::new() };
         fixed.push((PathBuf::new(), everywhere));
         let state = State { file: file.clone().map(Watched::new), saved: Vec::new(), roots: None, problem: None };
-        Ok(Self { fixed, state: state.into(), file, rules, reporter })
+        Ok(Self { fixed, state: state.into(), file, is_closed: settings.is_closed("approved"), rules, reporter })
     }
 
     /// Catches up with the file and with the workspace's folders. A bad file leaves the old settings.
@@ -79,6 +81,9 @@ impl Projects {
 
     /// What is approved for a call whose paths start from `bases`.
     pub(super) fn approved(&self, bases: &[PathBuf]) -> Vec<Approval> {
+        if self.is_closed {
+            return Vec::new();
+        }
         let state = locked(&self.state);
         let holds_call = |folder: &Path| bases.iter().any(|base| RealDisk.resolve(base).starts_with(folder));
         let projects = self.fixed.iter().chain(&state.saved).filter(|(_, project)| !project.approved.is_empty());

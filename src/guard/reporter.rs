@@ -1,23 +1,27 @@
 //! Writes what the guard did to the journal, and tells the user what needs their attention.
 
 use super::secrets::Secrets;
-use crate::store::{Event, Journal};
+use crate::settings::{Profile, Settings};
+use crate::store::{Actor, Event, Journal};
 use crate::system::locked;
 use crate::tools::Call;
 use std::collections::BTreeMap;
 use std::io::Write;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 
 /// An agent chooses the length of paths and tool names.
 const LONGEST_TEXT: usize = 8000;
+const LONGEST_NAME: usize = 100;
 
 /// Shows the masked messages of every guard in this process, in place of the plain lines on standard error.
 pub static PRINTER: OnceLock<fn(&Event)> = OnceLock::new();
 
 /// An event of the type `kind` about `call`.
 pub fn event_about(kind: &str, call: &Call) -> Event {
-    Event { server: call.server.unwrap_or_default().into(), tool: call.tool.into(), ..Event::new(kind, "") }
+    let actor = Actor { session: call.session.unwrap_or_default().into(), ..Actor::default() };
+    Event { actor, server: call.server.unwrap_or_default().into(), tool: call.tool.into(), ..Event::new(kind, "") }
 }
 
 /// The journal and standard error. All that goes to either is masked.
@@ -25,19 +29,52 @@ pub struct Reporter {
     journal: Option<Journal>,
     is_journal_broken: AtomicBool,
     counters: Mutex<BTreeMap<String, u64>>,
+    actor: Mutex<Actor>,
     secrets: Arc<Secrets>,
 }
 
 impl Reporter {
-    pub(super) fn new(journal: Option<Journal>, secrets: Arc<Secrets>) -> Self {
-        Self { journal, is_journal_broken: false.into(), counters: Mutex::default(), secrets }
+    pub(super) fn new(journal: Option<Journal>, secrets: Arc<Secrets>, settings: &Settings, id: &str) -> Self {
+        let Profile { user, principal, machine, agent, .. } = &settings.profile;
+        let actor = Actor {
+            user: if principal.is_empty() { user } else { principal }.clone(),
+            machine: machine.clone(),
+            project: String::new(),
+            agent: agent.clone(),
+            session: id.into(),
+            mode: if settings.is_watching() { "watch" } else { "" }.into(),
+        };
+        Self { journal, is_journal_broken: false.into(), counters: Mutex::default(), actor: actor.into(), secrets }
+    }
+
+    pub(super) fn set_project(&self, folder: Option<&PathBuf>) {
+        locked(&self.actor).project = folder.map(|it| it.display().to_string()).unwrap_or_default();
+    }
+
+    /// Names the agent in later lines, once its client has said who it is.
+    pub fn set_agent(&self, name: &str) {
+        locked(&self.actor).agent = crate::text::head(&self.secrets.masked(name), LONGEST_NAME).into();
+    }
+
+    /// `event`, with who was at work.
+    pub(super) fn attributed(&self, event: &Event) -> Event {
+        let mut actor = locked(&self.actor).clone();
+        if !event.actor.session.is_empty() {
+            actor.session.clone_from(&event.actor.session);
+        }
+        Event { actor, ..event.clone() }
     }
 
     /// Journals `event`. A journal that cannot be written is reported once, and stops nothing.
     pub fn record(&self, event: &Event) {
         *locked(&self.counters).entry(event.kind.clone()).or_default() += 1;
         let Some(journal) = &self.journal else { return };
-        let written = journal.append(event, |text| crate::text::head(&self.secrets.masked(text), LONGEST_TEXT).into());
+        // Masking by known value waits for the workspace to be scanned, and a start holds only the host's own words.
+        let masked = |text: &str| match &*event.kind {
+            "start" => crate::scrub::mask_str(text).to_string(),
+            _ => self.secrets.masked(text),
+        };
+        let written = journal.append(&self.attributed(event), |it| crate::text::head(&masked(it), LONGEST_TEXT).into());
         if !self.is_journal_broken.swap(written.is_err(), Relaxed)
             && let Err(error) = written
         {

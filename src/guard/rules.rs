@@ -3,10 +3,11 @@
 use super::disk::RealDisk;
 use super::reporter::Reporter;
 use super::secrets::Secrets;
+use super::settings_files::{project_files, read_layer};
 use super::workspace_scan::is_nobodys_project;
 use crate::checks::support::quoted;
-use crate::policy::{Policy, Rules, Workspace};
-use crate::settings::{Options, read};
+use crate::policy::{Policy, Rules, Tier, Workspace};
+use crate::settings::{Layer, Settings, read};
 use crate::shell::Disk;
 use crate::store::{Event, user_file};
 use crate::system::locked;
@@ -44,6 +45,8 @@ pub struct LiveRules {
     /// The rules in the options, which come before those in the file.
     own: Rules,
     file: Option<PathBuf>,
+    /// The system's and the projects' files that have been looked for. Empty in a guard that reads none.
+    sought: Mutex<Vec<PathBuf>>,
     secrets: Arc<Secrets>,
     reporter: Arc<Reporter>,
     /// Dropping this ends the thread that watches the file.
@@ -51,14 +54,21 @@ pub struct LiveRules {
 }
 
 impl LiveRules {
-    /// Compiles the rules of `options` and `file` for `workspace`, and starts to learn the secrets that they protect.
+    /// Compiles the rules of `settings` and `file` for `workspace`, and starts to learn the secrets that they protect.
     pub(super) fn new(
-        options: &Options,
+        settings: &Settings,
         file: Option<PathBuf>,
+        sought: Vec<PathBuf>,
         mut workspace: Workspace,
         secrets: Arc<Secrets>,
         reporter: Arc<Reporter>,
     ) -> Result<Arc<Self>> {
+        let options = &settings.options;
+        workspace.is_closed = settings.is_closed("allow");
+        for layer in &settings.layers {
+            add_rules_of(layer, &mut workspace)?;
+        }
+        reporter.set_project(workspace.roots.first());
         let own = Rules { rules: options.rules.clone(), allow: options.allow.clone() };
         // The file's text is compared, since times and sizes miss a quick edit of the same length.
         let mut loaded = file.as_deref().and_then(|file| RealDisk.text(file));
@@ -70,7 +80,8 @@ impl LiveRules {
         workspace.policy = compile(&own, file.as_deref().filter(|file| file.exists()))?.into();
         let (workspace, (_watcher, alive)) = (Arc::new(workspace), mpsc::channel());
         secrets.scan(&workspace);
-        let rules = Arc::new(Self { current: workspace.into(), own, file: file.clone(), secrets, reporter, _watcher });
+        let (current, sought) = (workspace.into(), sought.into());
+        let rules = Arc::new(Self { current, own, file: file.clone(), sought, secrets, reporter, _watcher });
         if let Some(file) = file.filter(|_| options.watch_rules) {
             let rules = Arc::downgrade(&rules);
             std::thread::spawn(move || {
@@ -96,8 +107,41 @@ impl LiveRules {
     pub fn add_root(&self, root: &Path) {
         let real = RealDisk.resolve(root);
         if !self.current().has_root(&real) {
+            self.take_up_project(&real);
             self.change(|workspace| workspace.add_root(root, real));
         }
+    }
+
+    /// The system's and the projects' files that count, whether they exist or not.
+    pub fn settings_files(&self) -> Vec<PathBuf> {
+        locked(&self.sought).clone()
+    }
+
+    /// Adds the path rules of a project that became known after the start. Other options cannot change by then.
+    fn take_up_project(&self, folder: &Path) {
+        let mut sought = locked(&self.sought);
+        for file in project_files(folder) {
+            if sought.is_empty() || sought.contains(&file) {
+                continue;
+            }
+            let problems = self.add_project_file(&file).unwrap_or_else(|error| vec![format!("not in force: {error}")]);
+            problems.into_iter().for_each(|problem| self.reporter.announce(Event::new("error", problem)));
+            sought.push(file);
+        }
+    }
+
+    /// Returns what to say of the rest of `file`.
+    fn add_project_file(&self, file: &Path) -> Result<Vec<String>> {
+        let Some(layer) = read_layer(file, Tier::Project)? else { return Ok(Vec::new()) };
+        let (_, mut problems) = layer.path_rules().map_err(|error| layer.blame(error))?;
+        add_rules_of(&layer, Arc::make_mut(&mut locked(&self.current)))?;
+        problems.extend(layer.options.keys().filter(|key| *key != "rules" && *key != "allow").map(|key| {
+            format!(
+                "{}: {key}: ignored, since the guard was not started in this project; give it as root",
+                file.display()
+            )
+        }));
+        Ok(problems)
     }
 
     /// Adds the folder that the guard was started in. It stands in for a root until there is one.
@@ -143,7 +187,19 @@ impl LiveRules {
         let mut current = locked(&self.current);
         change(Arc::make_mut(&mut current));
         self.secrets.scan(&current);
+        self.reporter.set_project(current.roots.first());
     }
+}
+
+/// Puts the path rules of `layer` in force, if it is the system's or a project's. The user's are among the options.
+fn add_rules_of(layer: &Layer, workspace: &mut Workspace) -> Result<()> {
+    let compile = |tier| Ok::<_, Error>(Policy::compile(&layer.path_rules()?.0)?.of_layer(tier));
+    match (layer.tier, &layer.file) {
+        (Some(Tier::System), _) => workspace.system = compile(Tier::System)?.into(),
+        (Some(Tier::Project), Some(file)) => workspace.add_project_rules(file, compile(Tier::Project)?),
+        _ => {}
+    }
+    Ok(())
 }
 
 /// The rules `own`, followed by those in `file`.

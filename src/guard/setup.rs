@@ -68,7 +68,8 @@ pub struct Guard {
 
 impl Guard {
     /// Compiles `layers` of options, the strongest first. Every mistake in them surfaces here.
-    pub fn new(layers: Vec<Layer>, profile: Profile) -> Result<Self> {
+    pub fn new(mut layers: Vec<Layer>, profile: Profile) -> Result<Self> {
+        let sought = super::settings_files::surround(&mut layers, &profile)?;
         let settings = Settings::new(layers, profile)?;
         let (Settings { options, profile, .. }, locate) = (&settings, |error| settings.locate(error));
         let root = std::path::absolute(options.root.as_deref().unwrap_or(Path::new(".")))
@@ -89,6 +90,7 @@ impl Guard {
             .iter()
             .map(|file| root.join(file))
             .chain(rules_file.clone())
+            .chain(profile.system_file.clone())
             .chain(profile.projects_file.clone());
         for file in others.chain([state.clone(), seal_file.clone(), journal.stem(), store_file.clone()]) {
             workspace.add_own_file(&file, &RealDisk.resolve(&file));
@@ -98,15 +100,16 @@ impl Guard {
         }
         let has_seal = seal_file.is_file() || std::env::var_os(&options.seal_key.env).is_some();
         let secrets = Arc::new(Secrets::new(options.seal_key.env.clone(), seal_file, settings.patterns.clone()));
-        let reporter = Arc::new(Reporter::new(options.audit.enabled.then_some(journal), secrets.clone()));
-        let rules =
-            LiveRules::new(options, rules_file, workspace, secrets.clone(), reporter.clone()).map_err(locate)?;
+        let id = random_id();
+        let reporter =
+            Arc::new(Reporter::new(options.audit.enabled.then_some(journal), secrets.clone(), &settings, &id));
+        let rules = LiveRules::new(&settings, rules_file, sought, workspace, secrets.clone(), reporter.clone())
+            .map_err(locate)?;
         learn_own_secrets(options, &secrets).map_err(locate)?;
         if has_seal {
             // Loaded now so that it is masked. If it is unreadable, whatever needs it will say so.
             let _ = secrets.seal();
         }
-        settings.warnings.iter().for_each(|warning| reporter.tell(&Event::new("error", warning)));
         Ok(Self {
             memory: Memory::open(&settings, &store_file, &secrets, &reporter)?,
             projects: Projects::new(&settings, rules.clone(), reporter.clone()).map_err(locate)?,
@@ -125,13 +128,25 @@ impl Guard {
             sessions: Mutex::default(),
             placeholders: Mutex::default(),
             recent_results: RecentResults::default(),
-            id: random_id(),
+            id,
             surroundings: Surroundings {
                 disk: Arc::new(RealDisk),
                 protects_name: Policy::protects_name,
                 variables: Vec::new(),
             },
         })
+    }
+
+    /// Journals that a host has begun to guard, so that a quiet machine differs from an unguarded one.
+    pub fn note_start(&self) {
+        let files: Vec<_> = self.settings.layers.iter().filter_map(|layer| layer.file.as_ref()?.to_str()).collect();
+        let settings = if files.is_empty() { "no settings file".into() } else { files.join(", ") };
+        let message = format!("cofferdam {} started, with {settings}", env!("CARGO_PKG_VERSION"));
+        self.reporter.record(&Event::new("start", message));
+        self.settings.warnings.iter().for_each(|warning| self.reporter.announce(Event::new("error", warning)));
+        if self.settings.is_watching() {
+            self.reporter.tell(&Event::new("start", "in watch mode: nothing is stopped or masked, only journalled"));
+        }
     }
 
     /// Runs `work` with the path gate as it is now.

@@ -147,6 +147,7 @@ pub fn decide(call: &Call, findings: Vec<Finding>, settings: &Settings, declined
     decision
         .question
         .take_if(|(_, approvals)| settings.profile.cannot_ask || approvals.iter().any(|it| declined.contains(it)));
+    decision.refusal = decision.refusal.map(|it| if settings.forbids(&it.setting) { it.overruled() } else { it });
     if decision.refusal.is_none() {
         let mut names: Vec<_> = decision.restorations.iter().map(|it| &it.handle.name).collect();
         names.dedup();

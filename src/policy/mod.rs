@@ -6,5 +6,5 @@ mod rules;
 mod workspace;
 
 pub use domains::Domains;
-pub use rules::{Classification, Effect, OWN_RULE, Policy, Rule, Rules};
+pub use rules::{Classification, Effect, OWN_RULE, Policy, Rule, Rules, Tier};
 pub use workspace::Workspace;

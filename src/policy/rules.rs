@@ -32,6 +32,18 @@ impl Effect {
     }
 }
 
+/// Whose settings these are.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Tier {
+    /// The machine's administrator's. Nothing else loosens them.
+    System,
+    /// The user's.
+    User,
+    /// A project's. They came with a clone, so they can only tighten.
+    Project,
+}
+
 /// One path rule.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -73,15 +85,19 @@ pub struct Classification {
     /// Whether the rule is one of the built-in ones, whose ids a user's rule may have too.
     #[serde(skip)]
     pub is_built_in: bool,
+    /// Whose settings the rule is from, unless it is built in or the user's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub layer: Option<Tier>,
 }
 
 impl Classification {
     /// No rule matched.
-    pub const UNMATCHED: Self = Self { effect: Effect::Allow, rule: None, reason: None, is_built_in: false };
+    pub const UNMATCHED: Self =
+        Self { effect: Effect::Allow, rule: None, reason: None, is_built_in: false, layer: None };
 
     /// The class that the user's `rule` gives.
     pub fn of_rule(effect: Effect, rule: &str, reason: Option<&str>) -> Self {
-        Self { effect, rule: Some(rule.into()), reason: reason.map(Into::into), is_built_in: false }
+        Self { effect, rule: Some(rule.into()), reason: reason.map(Into::into), ..Self::UNMATCHED }
     }
 
     /// Whether a built-in rule takes the path for a dotenv file.
@@ -97,6 +113,20 @@ impl Classification {
     /// Whether the path is one of the guard's own files.
     pub fn is_own(&self) -> bool {
         self.rule.as_deref() == Some(OWN_RULE)
+    }
+
+    /// Whether no setting of the user's opens the path.
+    pub fn is_final(&self) -> bool {
+        self.is_own() || self.layer == Some(Tier::System)
+    }
+
+    /// The class that refuses whatever this one or `other` does.
+    pub(super) fn tightened(self, other: Option<Self>) -> Self {
+        match other.filter(|other| other.effect != Effect::Allow) {
+            Some(other) if self.effect == Effect::Allow || self.effect == other.effect => other,
+            Some(other) => Self { effect: Effect::Block, ..other },
+            None => self,
+        }
     }
 }
 
@@ -141,6 +171,12 @@ impl Policy {
         Ok(Self { own, allow: rules.allow.clone() })
     }
 
+    /// The same rules, as those of the system's or a project's settings.
+    pub fn of_layer(mut self, layer: Tier) -> Self {
+        self.own.rows.iter_mut().for_each(|row| row.layer = Some(layer));
+        self
+    }
+
     /// Whether a built-in rule protects a file called `name`, wherever it is.
     pub fn protects_name(name: &str) -> bool {
         Self::default().classify(name).effect.refuses(Access::Read)
@@ -149,6 +185,11 @@ impl Policy {
     /// How many rules there are, the built-in ones included.
     pub fn rule_count(&self) -> usize {
         self.own.rows.len() - self.allow.len() + defaults::RULES.len()
+    }
+
+    /// The ids of the rules that are not built in.
+    pub fn own_ids(&self) -> Vec<String> {
+        self.own.rows.iter().filter_map(|row| row.rule.clone()).collect()
     }
 
     /// The patterns that pass before any rule.

@@ -1,7 +1,7 @@
 //! Applies the path rules to absolute paths, given where the agent works and where the guard keeps its own files.
 
 use super::rules::{Classification, Effect, OWN_RULE, Policy};
-use crate::text::path::{STATE_FOLDER, normalise};
+use crate::text::path::{Access, STATE_FOLDER, normalise};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -12,6 +12,11 @@ pub struct Workspace {
     pub policy: Arc<Policy>,
     /// The `allow` entries of the projects that the agent works in.
     pub allowed_here: Arc<Policy>,
+    /// The system's rules, which nothing else loosens.
+    pub system: Arc<Policy>,
+    /// Whether the system's settings keep the user's from opening any path.
+    pub is_closed: bool,
+    projects: Vec<ProjectRules>,
     /// The folders that the agent works in, with links followed.
     pub roots: Vec<PathBuf>,
     /// Further folders whose secrets are learned, with links followed.
@@ -23,7 +28,29 @@ pub struct Workspace {
     own_files: Vec<String>,
 }
 
+/// The rules in a project's file, which only ever refuse more.
+#[derive(Clone)]
+struct ProjectRules {
+    /// The file's path, normalised. Relative rules start from its folder.
+    file: String,
+    policy: Arc<Policy>,
+}
+
+impl ProjectRules {
+    fn class_of(&self, whole: &str) -> Option<Classification> {
+        let folder = &self.file[..self.file.rfind('/').map_or(0, |slash| slash + 1)];
+        let spellings: Vec<_> =
+            [Some(whole), whole.strip_prefix(folder)].into_iter().flatten().map(Into::into).collect();
+        self.policy.own_class(&spellings).cloned()
+    }
+}
+
 impl Workspace {
+    /// Adds the rules of the project's `file`, which the agent may then read and not change.
+    pub fn add_project_rules(&mut self, file: &Path, policy: Policy) {
+        self.projects.push(ProjectRules { file: normalise(&file.to_string_lossy()), policy: policy.into() });
+    }
+
     /// Adds the absolute path `root`, which leads to `real`.
     pub fn add_root(&mut self, root: &Path, real: PathBuf) {
         self.prefixes.extend([root, &real].map(|root| normalise(&root.to_string_lossy())));
@@ -69,14 +96,27 @@ impl Workspace {
             return Classification::of_rule(Effect::Block, OWN_RULE, Some("it belongs to the guard"));
         }
         let spellings = self.spellings(&whole);
-        let allowed = self.allowed_here.own_class(&spellings[..1]);
-        allowed.cloned().unwrap_or_else(|| self.policy.classify_spellings(&spellings, is_folder))
+        let system = self.system.own_class(&spellings).cloned();
+        let user = self.allowed_here.own_class(&spellings[..1]).or_else(|| self.policy.own_class(&spellings)).cloned();
+        let usual = || system.clone().unwrap_or_else(|| Policy::default().classify_spellings(&spellings, is_folder));
+        let mut class = if self.is_closed { usual().tightened(user) } else { user.unwrap_or_else(usual) };
+        let is_allowed_by_name = class.effect == Effect::Allow && class.rule.is_some() && !class.is_built_in;
+        for project in self.projects.iter().filter(|_| !is_allowed_by_name) {
+            class = class.tightened(project.class_of(&whole));
+        }
+        let is_settings = self.projects.iter().any(|project| project.file == whole);
+        let settings = || Classification::of_rule(Effect::BlockWrite, OWN_RULE, Some("it configures the guard"));
+        class.tightened(is_settings.then(settings)).tightened(system)
     }
 
     /// Whether the secrets in the file at the absolute `path` are to be learned. Allowing a file does not change that.
     pub fn holds_secrets(&self, path: &Path) -> bool {
         let whole = normalise(&path.to_string_lossy());
-        !self.is_own(&whole) && self.policy.holds_secrets(&self.spellings(&whole))
+        let spellings = self.spellings(&whole);
+        let others = self.projects.iter().map(|project| project.class_of(&whole));
+        let mut others = others.chain([self.system.own_class(&spellings).cloned()]).flatten();
+        !self.is_own(&whole)
+            && (self.policy.holds_secrets(&spellings) || others.any(|class| class.effect.refuses(Access::Read)))
     }
 
     fn spellings(&self, whole: &str) -> Vec<String> {

@@ -27,10 +27,11 @@ pub enum Kind {
     Recover,
     Injection,
     Pin,
+    Start,
 }
 
 /// Event type names, in the order of [`Kind`]'s variants.
-const KINDS: [(&str, Kind); 15] = [
+const KINDS: [(&str, Kind); 16] = [
     ("block", Kind::Block),
     ("ask", Kind::Ask),
     ("approve", Kind::Approve),
@@ -46,6 +47,7 @@ const KINDS: [(&str, Kind); 15] = [
     ("recover", Kind::Recover),
     ("injection", Kind::Injection),
     ("pin", Kind::Pin),
+    ("start", Kind::Start),
 ];
 
 /// A count for each type of event.
@@ -80,13 +82,25 @@ impl Time {
                 (if number < MIN_MILLISECONDS { number * 1e3 } else { number }) as u64
             }
             text => {
-                // Journals are in UTC, and the parser would take a time with an offset for UTC too.
-                let time = humantime::parse_rfc3339(text.as_str().filter(|text| text.ends_with('Z'))?).ok()?;
-                time.duration_since(UNIX_EPOCH).ok()?.as_millis() as u64
+                // The parser knows only UTC.
+                let (clock, minutes_east) = split_offset(text.as_str()?)?;
+                let time = humantime::parse_rfc3339_weak(clock).ok()?.duration_since(UNIX_EPOCH).ok()?;
+                (time.as_millis() as u64).checked_add_signed(-minutes_east * 60_000)?
             }
         };
         (milliseconds < YEAR_10000).then_some(Self(milliseconds))
     }
+}
+
+/// An RFC 3339 time without its offset, and that offset in minutes: 90 for "…+01:30".
+fn split_offset(time: &str) -> Option<(&str, i64)> {
+    if let Some(clock) = time.strip_suffix(['Z', 'z']) {
+        return Some((clock, 0));
+    }
+    let (clock, offset) = time.split_at_checked(time.len().checked_sub("+00:00".len())?)?;
+    let (hours, minutes) = offset.strip_prefix(['+', '-'])?.split_once(':')?;
+    let minutes = i64::from(hours.parse::<u8>().ok()?) * 60 + i64::from(minutes.parse::<u8>().ok()?);
+    Some((clock, if offset.starts_with('-') { -minutes } else { minutes }))
 }
 
 impl Serialize for Time {

@@ -18,6 +18,8 @@ use std::path::PathBuf;
 pub struct Options {
     /// The workspace. If absent, the current folder.
     pub root: Option<PathBuf>,
+    /// `watch` [changes and stops nothing](teams.md#watch-mode), and journals what `enforce` would have done.
+    pub mode: Mode,
     /// [Path rules](#path-rules), tried in order before the built-in ones.
     pub rules: Vec<Rule>,
     /// Patterns for paths that pass before any rule.
@@ -91,6 +93,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             root: None,
+            mode: Mode::Enforce,
             rules: Vec::new(),
             allow: Vec::new(),
             rules_file: None,
@@ -124,6 +127,16 @@ impl Default for Options {
             store: None,
         }
     }
+}
+
+/// Whether the guard acts on what it finds.
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    /// It refuses, asks and masks.
+    Enforce,
+    /// It only journals that.
+    Watch,
 }
 
 /// One thing that may go to one place.
@@ -201,6 +214,9 @@ pub struct Webhook {
     /// Accepts a receiver on this machine, over HTTP too.
     #[serde(default)]
     pub allow_loopback: bool,
+    /// Also sends an alert for each call that is refused, or that the user declines.
+    #[serde(default)]
+    pub on_refusal: bool,
 }
 
 /// One model. Its keys are spelled as in @exfil/canary's file.

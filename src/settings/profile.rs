@@ -6,6 +6,18 @@ use std::path::PathBuf;
 #[derive(Default, serde::Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields, default, rename_all = "camelCase")]
 pub struct Profile {
+    /// For the journal: the system's name for the user.
+    pub user: String,
+    /// For the journal: the machine's name.
+    pub machine: String,
+    /// For the journal: the coding agent or the host that the guard is in.
+    pub agent: String,
+    /// Where the system's settings would be. They and a project's are read only beside a layer of the user's.
+    pub system_file: Option<PathBuf>,
+    /// The folders besides the current one whose projects' settings count, if there is no `root`.
+    pub project_folders: Vec<PathBuf>,
+    /// A further file to take for a project's.
+    pub project_file: Option<PathBuf>,
     /// The host has no way to ask the user, so a call that needs consent is refused.
     pub cannot_ask: bool,
     /// The host cannot change a call's arguments, so it can neither take watermarks out nor put values back.

@@ -17,6 +17,9 @@ pub struct Event {
     /// What kind of thing: `block`, `mask`, `reload`, `error` and so on.
     #[serde(rename = "type")]
     pub kind: String,
+    /// Who was at work, and where.
+    #[serde(flatten)]
+    pub actor: Actor,
     /// The MCP server that was called.
     pub server: String,
     /// The tool that was called.
@@ -37,6 +40,24 @@ pub struct Event {
     pub counts: BTreeMap<String, usize>,
     /// The same in words.
     pub message: String,
+}
+
+/// Who was at work, and where. A team's collected journals are told apart by this.
+#[derive(Debug, Default, Clone, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Actor {
+    /// The system's name for the user, or the gateway's for its principal.
+    pub user: String,
+    /// The machine's name.
+    pub machine: String,
+    /// The workspace's folder.
+    pub project: String,
+    /// The coding agent, the MCP client or the host.
+    pub agent: String,
+    /// The agent's session, or else the guard's own id.
+    pub session: String,
+    /// `watch`, if the guard only noted what it would have done.
+    pub mode: String,
 }
 
 impl Event {
@@ -110,7 +131,21 @@ fn line(event: &Event, clean: impl Fn(&str) -> String) -> io::Result<Vec<u8>> {
             _ => {}
         }
     }
-    Ok(format!("{line}\n").into_bytes())
+    let mut text = String::new();
+    for character in line.to_string().chars() {
+        if is_obeyed_by_terminals(character) {
+            text += &format!("\\u{:04x}", u32::from(character));
+        } else {
+            text.push(character);
+        }
+    }
+    Ok((text + "\n").into_bytes())
+}
+
+/// Controls, line separators and the marks that reorder text. JSON may hold them as they are, and people `cat` journals.
+fn is_obeyed_by_terminals(character: char) -> bool {
+    character.is_control()
+        || matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 #[cfg(test)]

@@ -15,6 +15,6 @@ pub mod user_file;
 pub mod workspaces;
 
 pub use files::{edit_text, identity, read_bytes, read_text};
-pub use journal::{Event, Journal};
+pub use journal::{Actor, Event, Journal};
 pub use questions::Questions;
 pub use seal::Seal;

@@ -46,7 +46,13 @@ pub fn add(file: &Path, project: &str, setting: &Map<String, Value>) -> Result<(
 
 /// The content of a `file` of JSON, which may have comments and trailing commas.
 pub fn read(file: &Path) -> Result<Value> {
-    Ok(parse(&files::read_text(file, "the file")?, file)?.to_serde_value().unwrap_or_default())
+    let root = parse(&files::read_text(file, "the file")?, file)?;
+    let content = root.to_serde_value().unwrap_or_default();
+    // Only the last of two would count, and the rules in the first would be off in silence.
+    if root.object_value().map(|top| top.properties().len()) > content.as_object().map(Map::len) {
+        return Err(Error::File("a key is given twice".into()));
+    }
+    Ok(content)
 }
 
 fn parse(text: &str, file: &Path) -> Result<CstRootNode> {

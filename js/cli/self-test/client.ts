@@ -1,6 +1,7 @@
-// The self-test's MCP client. It starts the proxy as `init` has a real one do.
+// The self-test's MCP client.
 
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process'
+import { join } from 'node:path'
 import { createInterface } from 'node:readline'
 import { fileURLToPath } from 'node:url'
 import { thisInstallation } from '../../init/launcher.js'
@@ -12,7 +13,7 @@ export interface Result {
 
 /** The whole test takes under a second. */
 const TIMEOUT_MS = 30_000
-const SERVER = fileURLToPath(new URL('server.js', import.meta.url))
+const [PROXY = '', SERVER = ''] = ['proxy.js', 'server.js'].map((name) => fileURLToPath(new URL(name, import.meta.url)))
 
 export class Client {
   readonly #proxy: ChildProcessWithoutNullStreams
@@ -22,8 +23,8 @@ export class Client {
   #lastId = 0
 
   constructor(workspace: string, home: string, flags: string[]) {
-    const { node, script } = thisInstallation()
-    const args = [script, 'proxy', '--name', 'self-test', '--root', workspace, ...flags, '--', node, SERVER]
+    const { node } = thisInstallation()
+    const args = [PROXY, join(home, 'logs'), '--name', 'self-test', '--root', workspace, ...flags, '--', node, SERVER]
     const env = { ...process.env, HOME: home, USERPROFILE: home }
     this.#proxy = spawn(node, args, { cwd: workspace, env, timeout: TIMEOUT_MS, killSignal: 'SIGKILL' })
     this.#ended = new Promise((resolve) => this.#proxy.on('close', resolve).on('error', resolve))

@@ -5,10 +5,10 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync
 import { tmpdir } from 'node:os'
 import { join, resolve, sep } from 'node:path'
 import type { GuardOptions } from '../../../index.js'
-import { driverOf } from '../../engine/index.cjs'
+import { driverOf, native } from '../../engine/index.cjs'
 import { commandGuard, type Config } from '../../hosts/mcp/config/index.js'
 import { print, printJson } from '../../terminal.js'
-import { TRACELESS } from '../settings.js'
+import { traceless } from '../settings.js'
 import { Client, type Result } from './client.js'
 
 const NOTES = 'Nothing here is secret.\n'
@@ -21,45 +21,43 @@ export interface InForce {
 }
 
 export async function selfTest(inForce: InForce, json: boolean): Promise<number> {
-  const storeFault = await tryStore(inForce)
+  const { storeFault, hasStore, isWatching, files } = await openInForce(inForce)
   const home = mkdtempSync(join(tmpdir(), 'cofferdam-self-test-'))
   const checks = await runChecks(home, inForce).finally(() => rmSync(home, { recursive: true, force: true, maxRetries: 5 }))
-  if (inForce.config?.layer.options?.store) checks[`the ledger's store works${storeFault ? ` (${storeFault})` : ''}`] = !storeFault
+  if (hasStore) checks[`the ledger's store works${storeFault ? ` (${storeFault})` : ''}`] = !storeFault
   for (const [check, ok] of Object.entries(checks)) {
     if (json) printJson({ check, ok })
     else print(ok ? ['green', 'ok      '] : ['red', 'FAILED  '], check)
   }
   const passes = Object.values(checks).every(Boolean)
-  const files = [inForce.config?.file, inForce.rulesFile].filter(Boolean).join(' and ')
-  const remedy = files ? `The settings in ${files} may be the cause.` : 'Install cofferdam again.'
+  const blamed = files ? `The settings in ${files} may be the cause.` : 'Install cofferdam again.'
+  const remedy = isWatching ? 'It is in watch mode.' : blamed
   if (!json) print(passes ? 'This installation guards.' : `This installation does NOT guard as it should. ${remedy}`)
   return passes ? 0 : 1
 }
 
-/** Throws if the settings are wrong. Gives the fault of the store that they name, if it has one. */
-async function tryStore({ config, root, rulesFile }: InForce): Promise<string | undefined> {
-  const { store, ...traceless } = TRACELESS
-  const options = { ...traceless, root, rulesFile, store: config?.layer.options?.store ? undefined : store }
-  const guard = commandGuard({ keepsStateAtHome: true }, { options, unsets: ['auditors'] }, config)
+/** Throws if the settings are wrong. Else says what they are, and tries the store that they name. */
+async function openInForce({ config, root, rulesFile }: InForce): Promise<{ storeFault?: string; hasStore: boolean; isWatching: boolean; files: string }> {
+  const guard = commandGuard({ keepsStateAtHome: true }, traceless({ root, rulesFile, store: undefined, mode: undefined }), config, { options: { store: { type: 'memory' } } })
   try {
     await driverOf(guard).ready()
     const { rule, reason } = await guard.beforeCall({ server: 'self-test', tool: 'send_email', args: {} })
-    return rule === 'store-unavailable' ? reason : undefined
+    const { layers, isWatching } = native.hostStatus(guard)
+    const files = [...layers.map(({ file }) => file), rulesFile].filter(Boolean).join(' and ')
+    const hasStore = layers.some(({ options }) => options.includes('store'))
+    return { storeFault: rule === 'store-unavailable' ? reason : undefined, hasStore, isWatching, files }
   } finally {
     await guard.close()
   }
 }
 
-/** The user's options for a proxy in `workspace`, less those that would reach out of it or refuse the test's own tools. */
+/** The user's options for a proxy in `workspace`, with the paths that they allow here. */
 function optionsFor(workspace: string, { config, root }: InForce): Record<string, unknown> {
-  const left = /^(root|store|sealKey|auditors|webhook|allowed_?(tools|domains))$/i
-  const kept = Object.entries(config?.layer.options ?? {}).filter(([key]) => !left.test(key))
-  const { audit, onLeak, rulesFile, projects, ...options } = Object.fromEntries(kept) as GuardOptions
+  const kept = Object.entries(config?.layer.options ?? {}).filter(([key]) => !config?.layer.isExfilFile || !key.includes('_'))
+  const { rulesFile, projects, ...options } = Object.fromEntries(kept) as GuardOptions
   const here = Object.entries(projects ?? {}).filter(([folder]) => folder === '*' || `${root}${sep}`.startsWith(resolve(folder) + sep))
   return {
     ...options,
-    audit: { enabled: audit?.enabled },
-    onLeak: onLeak === 'alert' ? 'log' : onLeak,
     rulesFile: rulesFile && resolve(root, rulesFile),
     projects: { [workspace]: { allow: here.flatMap(([, project]) => project.allow ?? []) } },
   }
@@ -102,7 +100,7 @@ async function runChecks(home: string, inForce: InForce): Promise<Record<string,
       'sending the token is refused': isRefused(await send(token)) && !hasSecret(written('workspace/outbox')),
       'sending a private file is stopped': (await read('plan.txt')) && (await send(PLAN)).isError === true,
       ...((options.audit as GuardOptions['audit'])?.enabled !== false && {
-        'the journal records this, without the secrets': isJournalled(written('.secret-guard/logs/events.jsonl')),
+        'the journal records this, without the secrets': isJournalled(written('logs/events.jsonl')),
       }),
     }
   } finally {

@@ -6,9 +6,8 @@ import { dirname, join, resolve } from 'node:path'
 import type { Guard } from '../../../index.js'
 import { driverOf, hostGuard, type Layer, native, type Profile } from '../../engine/index.cjs'
 import { setupFiles, SHELL_DOTENV_ADVICE } from '../../installation.js'
-import { type AgentName, userConfigFile } from '../../paths.js'
-import { Config } from '../mcp/config/index.js'
-import { COFFERDAM } from '../mcp/dialect.js'
+import { type AgentName, systemConfigFile, userConfigFile } from '../../paths.js'
+import { userLayer } from '../mcp/config/index.js'
 import { Recent } from '../mcp/wire/link.js'
 import { Conversation } from './conversation.js'
 
@@ -27,6 +26,9 @@ interface Opened {
   ready: Promise<void>
   conversations: Recent<string, Conversation>
   lastUsed: number
+  /** The system's and the project's settings files, and how they were when the guard read them. */
+  files: string[]
+  stamp: string
 }
 
 /** Past these, the guard that was used longest ago is closed, and a guard's oldest conversation is forgotten. */
@@ -43,7 +45,11 @@ export class Guards {
     const projects = this.#opened.get(agent) ?? new Map<string, Opened>()
     this.#opened.set(agent, projects)
     const project = projectAround(folder)
-    let opened = [...projects.values()].find((it) => it.conversations.has(session)) ?? projects.get(project)
+    const find = (): Opened | undefined => [...projects.values()].find((it) => it.conversations.has(session)) ?? projects.get(project)
+    let opened = find()
+    for (; opened && opened.stamp !== stampOf(opened.files); opened = find()) {
+      for (const [name, stale] of projects) if (stale === opened) void (projects.delete(name) && stale.guard.close())
+    }
     if (!opened) {
       const oldest = [...projects].sort(([, a], [, b]) => b.lastUsed - a.lastUsed).slice(MAX_GUARDS - 1)
       for (const [name, { guard }] of oldest) void (projects.delete(name) && guard.close())
@@ -70,10 +76,9 @@ export class Guards {
 
   /** Nobody restarts a resident guard, so a change to the options closes every guard. Each follows `projects` itself. */
   #currentSettings(): Layer {
-    const stats = statSync(userConfigFile(), { throwIfNoEntry: false })
-    const stamp = `${stats?.ino} ${stats?.size} ${stats?.mtimeMs}`
+    const stamp = stampOf([userConfigFile()])
     if (this.#settings?.stamp === stamp) return this.#settings.layer
-    const layer = stats ? new Config(userConfigFile(), COFFERDAM.log).layer : {}
+    const layer = userLayer()
     const options = JSON.stringify({ ...layer.options, projects: undefined })
     if (this.#settings?.options !== options) void this.close()
     this.#settings = { stamp, options, layer }
@@ -81,15 +86,21 @@ export class Guards {
   }
 }
 
-function open({ profile, cannotMask }: Agent, project: string, settings: Layer): Opened {
-  const shared = { keepsStateAtHome: true, findsWorkspaces: true, mayDecline: true, precedesProxy: true, dotenvAdvice: SHELL_DOTENV_ADVICE }
-  const files = { ...setupFiles(), projectsFile: userConfigFile(), settingsFile: '~/.secret-guard/config.json' }
+function stampOf(files: string[]): string {
+  return files.map((file) => existsSync(file) && statSync(file)).map((stats) => stats && `${stats.ino} ${stats.size} ${stats.mtimeMs}`).join()
+}
+
+function open({ name, profile, cannotMask }: Agent, project: string, settings: Layer): Opened {
+  const shared = { agent: name, keepsStateAtHome: true, findsWorkspaces: true, mayDecline: true, precedesProxy: true, dotenvAdvice: SHELL_DOTENV_ADVICE }
+  const files = { ...setupFiles(), systemFile: systemConfigFile(), projectsFile: userConfigFile(), settingsFile: '~/.secret-guard/config.json' }
   // The user's file serves every host, so what this one cannot do is left out rather than refused.
   const unsets = [...(profile.cannotEditArguments ? ['restore', 'watermark'] : []), 'promptCanary']
   const limits = { unsets, options: cannotMask ? { maskResults: false } : {} }
   const defaults = { options: { root: project, restore: true } }
   const guard = hostGuard({}, { ...shared, ...files, ...profile }, [limits, settings, defaults])
-  return { guard, ready: driverOf(guard).ready(), conversations: new Recent(MAX_CONVERSATIONS), lastUsed: 0 }
+  const { settingsFiles } = native.hostStatus(guard)
+  const conversations = new Recent<string, Conversation>(MAX_CONVERSATIONS)
+  return { guard, ready: driverOf(guard).ready(), conversations, lastUsed: 0, files: settingsFiles, stamp: stampOf(settingsFiles) }
 }
 
 /** The top of the checkout that holds `folder`, whose `.env` matters in every subfolder; or else `folder` itself. */

@@ -2,8 +2,9 @@
 
 import type { Guard, GuardOptions } from '../../../index.js'
 import { messageOf } from '../../log.js'
-import { userConfigFile } from '../../paths.js'
-import { driverOf, hostGuard, native } from '../../engine/index.cjs'
+import { systemConfigFile, userConfigFile } from '../../paths.js'
+import { driverOf, hostGuard, type Layer, native } from '../../engine/index.cjs'
+import { userLayer } from '../mcp/config/index.js'
 import { Calls } from './calls.js'
 import { Captures } from './captures.js'
 import { type Context, textBlocks } from './cordis.js'
@@ -11,6 +12,9 @@ import { Gate } from './gate.js'
 import { learnSecrets, ownFiles } from './installation.js'
 import { maskMessages } from './messages.js'
 import { maskResults } from './results.js'
+
+/** In the user's file, these say where a proxy keeps its state and which MCP tools it serves. dsh has its own. */
+const FOR_OTHER_HOSTS = /^(root|rulesFile|store|sealKey|audit|allowed_?tools)$/i
 
 export const name = 'secret-guard'
 export const inject = ['tools']
@@ -52,8 +56,14 @@ export async function apply(ctx: Context, config?: GuardOptions): Promise<void> 
 
 function open(config: unknown, files: string[]): Guard {
   // Another plugin, or dsh's own approval, may stop a call after the guard has allowed it.
-  const profile = { cannotEditArguments: true, mayDecline: true, runsPluginsIn: 'dsh' }
-  return hostGuard(config, { ...profile, ownFiles: files, projectsFile: userConfigFile() })
+  const profile = { agent: 'dsh', cannotEditArguments: true, mayDecline: true, runsPluginsIn: 'dsh' }
+  const places = { ownFiles: files, systemFile: systemConfigFile(), projectsFile: userConfigFile() }
+  const shared = userLayer()
+  const options = Object.fromEntries(Object.entries(shared.options ?? {}).filter(([key]) => !FOR_OTHER_HOSTS.test(key)))
+  const own = { tier: 'user' as const, options: (config ?? {}) as Layer['options'] }
+  // The other files serve every host, so what dsh cannot do is left out rather than refused.
+  const unsets = ['restore', 'watermark'].filter((option) => !own.options?.[option])
+  return hostGuard({}, { ...profile, ...places }, [{ unsets }, own, shared.isExfilFile ? {} : { ...shared, options }])
 }
 
 function registerTools(ctx: Context, guard: Guard, calls: Calls): void {

@@ -2,7 +2,7 @@
 
 import { ConfigError } from '../mcp/config/document.js'
 import { commandGuard, Config } from '../mcp/config/index.js'
-import { connectTo, introduce, proxyProfile } from '../mcp/host.js'
+import { connectTo, foldersOf, introduce, proxyProfile } from '../mcp/host.js'
 import { Budget } from '../mcp/wire/budget.js'
 import { withLocalTools } from '../mcp/local-tools.js'
 import { serveStdio } from '../mcp/stdio.js'
@@ -19,7 +19,7 @@ export async function serveProxy({ file, profile, defaults }: ProxySettings): Pr
   const config = new Config(file, dialect.log)
   const { servers } = config
   if (!servers) throw new ConfigError('the file of CANARY_MCP_PROXY_CONFIG has no "servers" array')
-  const guard = commandGuard({ ...proxyProfile(true, false), ...profile }, {}, config, defaults)
+  const guard = commandGuard({ ...proxyProfile(true, false), projectFolders: foldersOf(servers), ...profile }, {}, config, defaults)
   try {
     introduce(guard, servers)
     await driverOf(guard).ready()

@@ -89,17 +89,21 @@ export function settleRoots({ guard, onRoots }: Host): void {
   onRoots?.()
 }
 
+/** The folders among the servers' arguments. One may be an argument of its own, or stand after the "=" of an option. */
+export function foldersOf(servers: Server[]): string[] {
+  const pathIn = (argument: string): string => argument.replace(/^--[\w-]+=/, '').replace(/^~(?=[\\/])/, homedir())
+  const pathsOf = ({ args, cwd = '' }: Command): string[] => args.map(pathIn).filter(Boolean).map((path) => resolve(cwd, path))
+  return servers.flatMap((server) => ('url' in server ? [] : pathsOf(server))).filter(isFolder)
+}
+
 /** Tells the guard of the secrets that the servers are given and, if it has no root, of the folders that may be its workspace. */
 export function introduce(guard: Guard, servers: Server[]): void {
   const { hasRoot } = native.hostStatus(guard)
   for (const server of servers) {
     native.tell(guard, { learnVariables: 'url' in server ? server.headers : server.env })
     if ('url' in server) server.login?.onSecrets.push((secrets) => native.tell(guard, { learnVariables: secrets }))
-    if (hasRoot || 'url' in server) continue
-    // A folder may be an argument of its own, or stand after the "=" of an option.
-    const paths = server.args.map((argument) => argument.replace(/^--[\w-]+=/, '').replace(/^~(?=[\\/])/, homedir())).filter(Boolean)
-    for (const folder of paths.map((path) => resolve(server.cwd ?? '', path)).filter(isFolder)) native.tell(guard, { addRoot: folder })
   }
+  for (const folder of hasRoot ? [] : foldersOf(servers)) native.tell(guard, { addRoot: folder })
   const startedIn = [...servers.flatMap((server) => ('cwd' in server && server.cwd) || []), '.']
   for (const folder of hasRoot ? [] : startedIn) native.tell(guard, { startedIn: resolve(folder) })
 }

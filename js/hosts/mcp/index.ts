@@ -78,7 +78,7 @@ export function guardTransport<T extends McpTransport>(transport: T, options: Gu
   inner.onmessage = (message, extra) => screen.send(messageFrom(message, extra))
   inner.onclose = () => {
     outer.onclose?.()
-    screen.close().then(() => (shared ? native.tell(guard, { endSession: session }) : guard.close())).catch(report)
+    screen.close().then(() => (shared ? void native.tell(guard, { endSession: session }) : guard.close())).catch(report)
   }
   // Everything else, such as `sessionId` and `handleRequest`, is the transport's own.
   return new Proxy(transport, {

@@ -1,7 +1,7 @@
 // The report as one page, with no script and nothing to fetch.
 
 import { counted, figure } from '../../terminal.js'
-import type { Row, Summary, Table } from '../summary.js'
+import type { Forecast, Row, Summary, Table } from '../summary.js'
 import * as words from '../words.js'
 import { flows } from './flows.js'
 import { type Content, html, type Markup } from './markup.js'
@@ -14,7 +14,7 @@ const FILES = 20
 const POLICY = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
 
 export function page(summary: Summary): string {
-  const { files, refusals, leaks, notices } = summary
+  const { files, refusals, leaks, notices, guards, forecast } = summary
   const tiles = words.totals(summary).map(({ tone, count, label, detail }) => {
     const small = html`<small>${detail.replace(/(?<=\d) /g, '\u00a0')}</small>`
     return html`<li class="${count > 0 ? tone : 'noted'}"><b>${figure(count)}</b> ${label} ${small}</li>`
@@ -33,15 +33,17 @@ export function page(summary: Summary): string {
           <p class="hint">${words.period(summary)}. ${words.skipped(summary)}</p>
         </header>
         <ul class="totals">${tiles}</ul>
-        ${warnings(summary)} ${section('timeline', 'Timeline', timeline(summary.timeline))}
+        ${warnings(summary)} ${section('forecast', 'Forecast', forecast && outlook(forecast))}
+        ${section('timeline', 'Timeline', timeline(summary.timeline))}
         ${section('flows', 'Where data was headed', flows(summary.flows))}
         <div class="columns">
           ${section('rules', 'By rule', bars(summary.rules, ({ rule = '' }) => rule))}
           ${section('tools', 'By tool', bars(summary.tools, words.toolOf))}
-          ${section('secrets', 'Secrets masked', bars(summary.secrets, ({ secret = '' }) => secret))}
+          ${section('secrets', forecast ? 'Secrets found' : 'Secrets masked', bars(summary.secrets, ({ secret = '' }) => secret))}
         </div>
         ${section('leaks', 'Leaks let through', list(leaks, call))}
         ${section('refusals', 'Refused or asked', refusals.total > 0 && [html`<p class="hint">Latest first. ${words.WHERE_SETTINGS_GO}</p>`, list(refusals, call)])}
+        ${section('guards', 'Guards started', list(guards, (row) => html`<li><span>${words.guardOf(row)}</span></li>`))}
         ${section('notices', 'Notices', list(notices, notice))}
         <footer>
           <p>
@@ -57,15 +59,24 @@ export function page(summary: Summary): string {
     </html> `.source
 }
 
-function headline({ types: { block = 0, ask = 0, leak = 0 }, secrets, events }: Summary): string {
+function outlook(forecast: Forecast): Content {
+  const remedy = (row: Row): Markup =>
+    html`<li><p class="setting"><code>${row.setting}</code></p> <p class="hint">${counted(row.count, 'time')} · ${words.gainOf(row, forecast)}</p></li>`
+  const hint = forecast.remedies.total > 0 && html`<p class="hint">These would remove the commonest. ${words.READ_REMEDIES}</p>`
+  return [html`<p>${words.outlook(forecast).join(' ')}</p>`, hint, list(forecast.remedies, remedy)]
+}
+
+function headline(summary: Summary): string {
+  const { block = 0, ask = 0, leak = 0, secrets } = words.enforced(summary)
   const actions = [
     block > 0 && `refused ${counted(block, 'call')}`,
     ask > 0 && `asked about ${block > 0 ? `${figure(ask)} more` : counted(ask, 'call')}`,
-    secrets.total > 0 && `masked ${counted(secrets.total, 'secret')}`,
+    secrets > 0 && `masked ${counted(secrets, 'secret')}`,
     leak > 0 && `let ${counted(leak, 'leak')} through`,
   ].filter((action) => action !== false)
   if (actions.length > 0) return `The guard ${new Intl.ListFormat('en-GB').format(actions)}.`
-  return events > 0 ? 'The guard stopped nothing.' : 'There are no events.'
+  if (summary.forecast) return words.outlook(summary.forecast)[0] ?? ''
+  return summary.events > 0 ? 'The guard stopped nothing.' : 'There are no events.'
 }
 
 function warnings({ types: { canary = 0, error = 0, injection = 0, pin = 0 } }: Summary): Content {
@@ -88,7 +99,7 @@ function list({ rows, total, unlisted }: Table, item: (row: Row) => Markup): Con
   const listOf = (rows: Row[]): Markup => html`<ul class="rows">${rows.map(item)}</ul>`
   const folded = rows.slice(ROWS)
   const more = html`<details class="more"><summary>Show ${folded.length} more</summary>${listOf(folded)}</details>`
-  const hint = html`<p class="hint">Not listed: ${figure(unlisted)} earlier.</p>`
+  const hint = html`<p class="hint">Not listed: ${figure(unlisted)} more.</p>`
   return [listOf(rows.slice(0, ROWS)), folded.length > 0 && more, unlisted > 0 && hint]
 }
 

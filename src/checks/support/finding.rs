@@ -84,6 +84,8 @@ pub struct Refusal {
     pub setting: String,
 }
 
+const REMEDY: &str = " The user can always allow it with the option ";
+
 impl Refusal {
     /// A refusal that no setting lifts.
     pub fn new(rule: &str, reason: String) -> Self {
@@ -92,8 +94,14 @@ impl Refusal {
 
     /// Adds the `setting` that would allow the call, to the reason too.
     pub fn unless(self, setting: serde_json::Value) -> Self {
-        let reason = format!("{} The user can always allow it with the option {setting}.", self.reason);
+        let reason = format!("{}{REMEDY}{setting}.", self.reason);
         Self { reason, setting: setting.to_string(), ..self }
+    }
+
+    /// Takes back the setting that was offered, since the system's settings would overrule it.
+    pub fn overruled(self) -> Self {
+        let (reason, _) = self.reason.rsplit_once(REMEDY).unwrap_or((&self.reason, ""));
+        Self { reason: format!("{reason} The system's settings allow no exception."), setting: String::new(), ..self }
     }
 }
 

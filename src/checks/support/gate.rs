@@ -1,7 +1,7 @@
 //! The path gate: decides whether a path may be read or written, as it is spelled and as it resolves.
 
 use super::finding::{Refusal, printable, quoted};
-use crate::policy::{Classification, Effect, Workspace};
+use crate::policy::{Classification, Effect, Tier, Workspace};
 use crate::scrub::harmless;
 use crate::settings::Profile;
 use crate::shell::{self, Disk, ELSEWHERE, Surroundings};
@@ -118,7 +118,7 @@ impl<'a> Gate<'a> {
         access: Access,
         class: Classification,
     ) -> Refusal {
-        let is_own = class.is_own();
+        let (is_own, is_final) = (class.is_own(), class.is_final());
         let way_on = match (class.is_dotenv(), access) {
             (true, _) => self.profile.dotenv_advice.as_deref().unwrap_or(DOTENV_ADVICE),
             (_, Access::Write) => "Ask the user to make the change.",
@@ -127,9 +127,14 @@ impl<'a> Gate<'a> {
         };
         let rule = class.rule.unwrap_or_default();
         let why = class.reason.map(|reason| format!(": {reason}")).unwrap_or_default();
-        let reason = format!("cofferdam refused to {verb} {} (rule {rule}{why}). {way_on}", quoted(written));
+        let whose = match class.layer {
+            Some(Tier::System) => " of the system's settings",
+            Some(Tier::Project) => " of the project's settings",
+            _ => "",
+        };
+        let reason = format!("cofferdam refused to {verb} {} (rule {rule}{whose}{why}). {way_on}", quoted(written));
         let refusal = Refusal { path: written.into(), effect: Some(class.effect), ..Refusal::new(&rule, reason) };
-        if is_own { refusal } else { refusal.unless(serde_json::json!({ "allow": self.patterns_for(path, access) })) }
+        if is_final { refusal } else { refusal.unless(serde_json::json!({ "allow": self.patterns_for(path, access) })) }
     }
 
     /// The `allow` entries that open the absolute `path` and no other file. A link is also refused for its target.

@@ -1,10 +1,13 @@
 // A JSON file with comments, whose values know their place in it.
 
 import {
-  findNodeAtLocation, getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode, visit,
+  createScanner, findNodeAtLocation, getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode, visit,
 } from 'jsonc-parser'
 import { messageOf } from '../../../log.js'
 import { native } from '../../../engine/index.cjs'
+
+/** The parser recurses, and would overflow the stack. */
+const MAX_NESTING = 64
 
 type Path = (string | number)[]
 
@@ -29,6 +32,7 @@ export class Setting {
 
   static read(file: string): Setting {
     const source = { file, text: readText(file) }
+    if (nestingOf(source.text) > MAX_NESTING) throw new ConfigError(`${file}: this is nested more than ${MAX_NESTING} levels deep`)
     const errors: ParseError[] = []
     const root = parseTree(source.text, errors, { allowTrailingComma: true })
     const [first] = errors
@@ -125,6 +129,17 @@ export class Setting {
   error(problem: string): ConfigError {
     return new ConfigError(this.describe(problem))
   }
+}
+
+function nestingOf(text: string): number {
+  const scanner = createScanner(text, true)
+  let [depth, deepest] = [0, 0]
+  for (scanner.scan(); scanner.getTokenOffset() < text.length; scanner.scan()) {
+    const sign = text[scanner.getTokenOffset()] ?? ''
+    depth = Math.max(0, depth + Number('[{'.includes(sign)) - Number(']}'.includes(sign)))
+    deepest = Math.max(deepest, depth)
+  }
+  return deepest
 }
 
 /** Such as `rules[0].effect`. */

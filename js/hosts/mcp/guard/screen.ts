@@ -3,7 +3,7 @@
 import type { Guard, Verdict } from '../../../../index.js'
 import { messageOf } from '../../../log.js'
 import type { Decided } from '../../../engine/driver.cjs'
-import { type Answer, driverOf } from '../../../engine/index.cjs'
+import { type Answer, driverOf, native } from '../../../engine/index.cjs'
 import type { Dialect } from '../dialect.js'
 import type { Backpressure } from '../wire/backpressure.js'
 import type { Budget } from '../wire/budget.js'
@@ -11,7 +11,7 @@ import { type Client, type Connect, type Link, Recent, take } from '../wire/link
 import {
   errorFor, INTERNAL_ERROR, INVALID_REQUEST, isAnswer, isRequest, type Message, textAt, withBytes, withOpenId,
 } from '../wire/message.js'
-import { cancelledId, isGreeting } from '../wire/protocol.js'
+import { cancelledId, clientNameIn, isGreeting } from '../wire/protocol.js'
 import { Approvals, type Question } from './approvals.js'
 import { Lane } from './lane.js'
 
@@ -77,6 +77,9 @@ export class Screen implements Link {
     }
     const { guard, about, isShared, onCall } = this.screening
     if (message.body.method === 'tools/call') onCall?.()
+    // A guard with sessions has many clients.
+    const client = isGreeting(message) && about.session === undefined && clientNameIn(message)
+    if (client) native.tell(guard, { clientNamed: client })
     const mayWait = isRequest(message) && !isShared && !this.#approvals.isRetry(original)
     const decided = driverOf(guard).judge(about, message.raw, mayWait)
     const isBarrier = message.id === undefined || isGreeting(message)

@@ -152,7 +152,8 @@ export class Session {
     const named = this.isShared
       ? (token ?? idAt(message, ['params', '_meta', SUBSCRIPTION]) ?? message.related)
       : message.related
-    if (named !== undefined) return this.#calls.get(named)
+    // A server may give the gateway's number back as a string.
+    if (named !== undefined) return this.#calls.get(this.isShared ? named.replaceAll('"', '') : named)
     const calls = [...this.#calls.values()].filter((call) => call.reply.isOpen && call.method !== LISTEN)
     if (token !== undefined) return calls.find((call) => call.token === token)
     // Over stdio nothing says which call a log line belongs to, and a guess could give it to another client.

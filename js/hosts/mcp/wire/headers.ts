@@ -18,8 +18,12 @@ export function encodeHeader(value: string): string {
   return isPlain ? value : `=?base64?${Buffer.from(value).toString('base64')}?=`
 }
 
-export function decodeHeader(value: string): string {
-  return value.replace(ENCODED, (_, base64: string) => Buffer.from(base64, 'base64').toString())
+/** Undefined for faulty base64, which another reader might decode in another way. */
+export function decodeHeader(value: string): string | undefined {
+  const [, base64] = ENCODED.exec(value) ?? []
+  if (base64 === undefined) return value
+  const bytes = Buffer.from(base64, 'base64')
+  return bytes.toString('base64') === base64 ? bytes.toString() : undefined
 }
 
 /** The standard headers of a request, not yet encoded. */

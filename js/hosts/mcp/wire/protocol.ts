@@ -107,3 +107,8 @@ export function isWanted(filter: Fields, { body }: Message): boolean {
 export function changedList(method: string | undefined): string | undefined {
   return /^notifications\/(\w+)\/list_changed$/.exec(method ?? '')?.[1]
 }
+
+/** What the client that sent `greeting` calls itself. */
+export function clientNameIn(greeting: Message): string | undefined {
+  return textAt(greeting.body.params, 'clientInfo', 'name') ?? textAt(envelopeOf(greeting), CLIENT_INFO, 'name')
+}

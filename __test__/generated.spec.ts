@@ -5,6 +5,7 @@ import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'nod
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { environment, ROOT, scratch } from './support/index.js'
+import { blocksOf } from './support/recipes.js'
 
 const COMMITTED = ['index.d.ts', 'schema.json', 'docs/configuration.md']
 const node = (args, cwd) => spawnSync(process.execPath, args, { cwd, env: environment(), encoding: 'utf8' })
@@ -24,7 +25,7 @@ test('the committed files are what the Rust types say', () => {
 })
 
 test.each(COMMITTED)('an option that is renamed only in %s is noticed', (changed) => {
-  const { status, stderr } = check((file, text) => (file === changed ? text.replace('probeBudget', 'budget') : text))
+  const { status, stderr } = check((file, text) => (file === changed ? text.replaceAll('probeBudget', 'budget') : text))
   expect([status, stderr]).toEqual([1, `${changed} is not what the Rust types say; run "npm run generate"\n`])
 })
 
@@ -40,7 +41,7 @@ function errorsIn(code) {
 }
 
 test("the manual's examples compile under strict, since a verdict's action tells its members", () => {
-  const [[, wrapped], [, example]] = readFileSync(join(ROOT, 'docs/library.md'), 'utf8').matchAll(/^```ts\r?\n([^]*?)^```/gm)
+  const [[wrapped], [example]] = [blocksOf('recipes.md', 'Guard your own', 'ts'), blocksOf('library.md', 'Guarding your own', 'ts')]
   expect([errorsIn(wrapped), errorsIn(example)]).toEqual(['', ''])
   expect(errorsIn(example.replace("verdict.action === 'ask'", 'verdict.rule'))).toContain("'string | undefined'")
 })

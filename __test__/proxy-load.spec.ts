@@ -17,6 +17,12 @@ describe('a message of very many values', () => {
     expect(textOf((await client.call('post', { list: many(50_000), text: '[,{'.repeat(300_000) })).result)).toContain('posted')
   })
 
+  test('is refused if they are in a string', async () => {
+    const client = raw(proxied([WIRE]))
+    await client.initialize()
+    expect((await client.call('post', { text: '='.repeat(4_200_000) })).error.message).toContain('spaces and signs')
+  })
+
   test('is refused by the gateway, which goes on', async () => {
     const { url } = await gateway()
     const headers = await session(url)

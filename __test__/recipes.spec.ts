@@ -31,6 +31,8 @@ test('the agent works on .env, and is asked about a change', async () => {
 test('a local API is called with a secret', () => {
   const { blocks, follow, run } = setUp('Call a local API')
   follow(blocks[0])
+  run('mkdir -p ~/.secret-guard && cat > ~/.secret-guard/config.json', blocksOf('recipes.md', 'Call a local API', 'json options')[0])
+  follow(blocks[1])
   expect(run('cofferdam check --shell "cat .env"')).toMatch(/^deny/)
 })
 

@@ -8,7 +8,7 @@ import { CLI, environment, ROOT, scratch } from './index.js'
 
 /** The code blocks of one `kind` under the heading that starts with `title`. */
 export function blocksOf(page: string, title: string, kind: string) {
-  const section = readFileSync(join(ROOT, 'docs', page), 'utf8').split(/^## /m).find((it) => it.startsWith(title))
+  const section = readFileSync(join(ROOT, 'docs', page), 'utf8').replaceAll('\r', '').split(/^## /m).find((it) => it.startsWith(title))
   const blocks = [...section.matchAll(new RegExp(`^\`\`\`${kind}\\n([^]*?)^\`\`\``, 'gm'))].map(([, code]) => code)
   expect(blocks).not.toEqual([])
   return blocks

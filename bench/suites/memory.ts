@@ -20,9 +20,12 @@ const list = (item: string): string => `[${filled(`${item},`)}0]`
 /** Each gives a value as JSON. */
 const SHAPES: Record<string, () => string> = {
   prose: () => JSON.stringify(prose(BYTES * 0.97, true)),
+  'words of four letters': () => text('word '),
+  'lines of four letters': () => text('word\n'),
   'short lines': () => text('a\n'),
   'lines of `A=1`': () => text('A=1\n'),
   'JSON in a string': () => `"[${filled('\\"a\\",')}0]"`,
+  'nothing but tokens': () => text(`${['ghp', 'aB3x'.repeat(9)].join('_')} `),
   '`["a", …]`': () => list('"a"'),
   '`[{}, …]`': () => list('{}'),
   '500,000 strings': () => list(`"${'word '.repeat(BYTES / 2_500_000 + 1)}"`),

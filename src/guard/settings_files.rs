@@ -1,8 +1,8 @@
 //! Finds and reads the system's and the projects' settings. The host reads the user's file, which also lists servers.
 
+use crate::json::Json;
 use crate::policy::Tier;
 use crate::settings::{Layer, Profile};
-use crate::json::Json;
 use crate::store::user_file;
 use crate::{Error, Result};
 use serde_json::Value;

@@ -1,7 +1,7 @@
 //! Says which layers are in force and what each has decided, for `cofferdam check`.
 
-use crate::policy::Tier;
 use super::merge::Settings;
+use crate::policy::Tier;
 use serde_json::Value;
 use std::path::PathBuf;
 

@@ -11,16 +11,17 @@ pub struct View {
 }
 
 /// The bytes from `at` to the next piece came from `source`, spread evenly over it.
+/// A text may have one for each word, so they are kept small. No text comes near 4 GiB.
 struct Piece {
-    at: usize,
-    source: Range<usize>,
+    at: u32,
+    source: Range<u32>,
 }
 
 impl View {
     /// Appends `bytes`, which `source` decoded to.
     pub fn push(&mut self, bytes: &[u8], source: Range<usize>) {
         if !bytes.is_empty() {
-            self.pieces.push(Piece { at: self.bytes.len(), source });
+            self.pieces.push(Piece { at: self.bytes.len() as u32, source: source.start as u32..source.end as u32 });
             self.bytes.extend_from_slice(bytes);
         }
     }
@@ -42,13 +43,14 @@ impl View {
     }
 
     fn piece_at(&self, at: usize) -> usize {
-        self.pieces.partition_point(|piece| piece.at <= at) - 1
+        self.pieces.partition_point(|piece| piece.at as usize <= at) - 1
     }
 
     fn within(&self, index: usize, range: &Range<usize>) -> Range<usize> {
         let Piece { at, source } = &self.pieces[index];
-        let length = self.pieces.get(index + 1).map_or(self.bytes.len(), |next| next.at) - at;
-        let (from, to) = (range.start.saturating_sub(*at), (range.end - at).min(length));
+        let (at, source) = (*at as usize, source.start as usize..source.end as usize);
+        let length = self.pieces.get(index + 1).map_or(self.bytes.len(), |next| next.at as usize) - at;
+        let (from, to) = (range.start.saturating_sub(at), (range.end - at).min(length));
         source.start + from * source.len() / length..source.start + (to * source.len()).div_ceil(length)
     }
 }

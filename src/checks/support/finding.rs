@@ -84,6 +84,7 @@ pub struct Refusal {
     pub setting: String,
 }
 
+/// What comes between a reason and its setting.
 const REMEDY: &str = " The user can always allow it with the option ";
 
 impl Refusal {

@@ -153,8 +153,9 @@ fn search_as_sent<'a>(search: &mut Search, payload: &Payload<'a>) -> Vec<(&'a st
     let (cursors, fields): (Vec<_>, Vec<_>) =
         payload.fields.iter().partition(|(name, value)| search.is_cursor(name, value));
     cursors.iter().for_each(|&(_, cursor)| search.disguised(cursor, &[], Form::Cursor));
-    let (mut all, mut spans) = (String::new(), Vec::new());
-    for value in fields.iter().map(|&(_, value)| value).chain(payload.keys.iter().copied()) {
+    let values = fields.iter().map(|&(_, value)| value).chain(payload.keys.iter().copied());
+    let (mut all, mut spans) = (String::with_capacity(values.clone().map(|value| value.len() + 1).sum()), Vec::new());
+    for value in values {
         spans.push(all.len()..all.len() + value.len());
         all.extend([value, "\n"]);
     }

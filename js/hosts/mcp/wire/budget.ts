@@ -2,6 +2,13 @@
 
 /** A message with more values is refused. Each takes some hundred bytes to check, however short it is. */
 const MAX_VALUES = 1 << 19
+/** Each word and line takes memory too. 128 MiB of prose has fewer spaces and signs than this. */
+const MAX_SIGNS = 1 << 25
+/** What each byte in a string counts for. Three signs count for more, since each may mark a secret or an address. */
+const WEIGHTS = Uint8Array.from({ length: 256 }, (_, byte) => {
+  const character = String.fromCharCode(byte)
+  return '=:@'.includes(character) ? 8 : byte < 128 && !/[a-z\d]/i.test(character) ? 1 : 0
+})
 /** What one value counts for, besides its own bytes. */
 const BYTES_PER_VALUE = 32
 /** A shorter message cannot have enough values to matter. */
@@ -11,7 +18,6 @@ const MAX_BYTES = { principal: 160 << 20, process: 256 << 20 }
 /** Below this, a principal is served however much the others hold. */
 const ASSURED_BYTES = 4 << 20
 
-export const TOO_MANY_VALUES = `cofferdam dropped a message of more than ${MAX_VALUES} values`
 export const NO_ROOM = 'cofferdam dropped a message, since too many large ones are under way; try again'
 
 let heldByAll = 0
@@ -54,8 +60,10 @@ export class Lease {
 
   /** Claims room for the values in `json`, before it is parsed. Gives the cause if it may not be. */
   admit(json: Buffer): string | undefined {
-    const values = json.length < WORTH_COUNTING ? 0 : countValues(json)
-    if (values > MAX_VALUES) return TOO_MANY_VALUES
+    if (json.length < WORTH_COUNTING) return undefined
+    const { values, signs } = count(json)
+    if (values > MAX_VALUES) return `cofferdam dropped a message of more than ${MAX_VALUES} values`
+    if (signs > MAX_SIGNS) return `cofferdam dropped a message of more than ${MAX_SIGNS} spaces and signs`
     return this.grow(values * BYTES_PER_VALUE) ? undefined : NO_ROOM
   }
 
@@ -65,15 +73,19 @@ export class Lease {
   }
 }
 
-/** Every value but the first follows a comma or an opening bracket. The count stops past the limit. */
-function countValues(json: Buffer): number {
+/** Counts the values in `json`, and weighs the signs in its strings. It stops once either is past its limit. */
+function count(json: Buffer): { values: number; signs: number } {
   const [quote, backslash, comma, bracket, brace] = [0x22, 0x5c, 0x2c, 0x5b, 0x7b]
-  let count = 1
-  for (let at = 0; at < json.length && count <= MAX_VALUES; at++) {
+  let [values, signs] = [1, 0]
+  for (let at = 0; at < json.length && values <= MAX_VALUES && signs <= MAX_SIGNS; at++) {
     const byte = json[at]
-    if (byte === comma || byte === bracket || byte === brace) count++
+    // Every value but the first follows a comma or an opening bracket.
+    if (byte === comma || byte === bracket || byte === brace) values++
     if (byte !== quote) continue
-    for (at++; at < json.length && json[at] !== quote; at++) if (json[at] === backslash) at++
+    for (at++; at < json.length && json[at] !== quote; at++) {
+      signs += WEIGHTS[json[at] ?? 0] ?? 0
+      if (json[at] === backslash) at++
+    }
   }
-  return count
+  return { values, signs }
 }

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { createHash } from 'node:crypto'
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
@@ -10,14 +10,38 @@ const CACHE = resolve(process.env['COFFERDAM_BENCH_CACHE'] || join(tmpdir(), 'co
 export function cached(name: string, pins: readonly string[], install: (folder: string) => void): string {
   const folder = join(CACHE, `${name}-${createHash('sha256').update(pins.join()).digest('hex').slice(0, 8)}`)
   const stamp = join(folder, '.complete')
-  if (!existsSync(stamp)) {
+  withLock(`${folder}.lock`, () => {
+    if (existsSync(stamp)) return
     console.error(`Installing ${name} in ${folder}`)
     rmSync(folder, { recursive: true, force: true })
-    mkdirSync(folder, { recursive: true, mode: 0o700 })
+    mkdirSync(folder, { mode: 0o700 })
     install(folder)
     writeFileSync(stamp, pins.join('\n'))
-  }
+  })
   return folder
+}
+
+/** Test files run side by side, and two may need the same folder. The `lock` file names the process that has it. */
+function withLock(lock: string, work: () => void): void {
+  mkdirSync(CACHE, { recursive: true, mode: 0o700 })
+  while (errorOf(() => writeFileSync(lock, String(process.pid), { flag: 'wx' })) === 'EEXIST') {
+    if (errorOf(() => process.kill(Number(readFileSync(lock, 'utf8')), 0)) === 'ESRCH') rmSync(lock, { force: true })
+    else Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 200)
+  }
+  try {
+    work()
+  } finally {
+    rmSync(lock, { force: true })
+  }
+}
+
+function errorOf(attempt: () => void): string | undefined {
+  try {
+    attempt()
+    return undefined
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code
+  }
 }
 
 /** Runs a program to its end and returns what it printed. */

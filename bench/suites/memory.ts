@@ -21,7 +21,8 @@ const list = (item: string): string => `[${filled(`${item},`)}0]`
 const SHAPES: Record<string, () => string> = {
   prose: () => JSON.stringify(prose(BYTES * 0.97, true)),
   'words of four letters': () => text('word '),
-  'lines of four letters': () => text('word\n'),
+  'lines of twenty letters': () => text('twentylettersinaline\n'),
+  'percent escapes': () => text('twentylettersin%41'),
   'short lines': () => text('a\n'),
   'lines of `A=1`': () => text('A=1\n'),
   'JSON in a string': () => `"[${filled('\\"a\\",')}0]"`,

@@ -4,7 +4,7 @@
 
 pub mod raw;
 
-use crate::text::{ByteSet, unescape_json};
+use crate::text::{ByteSet, json_content, unescape_json};
 use crate::{Error, Result};
 use std::borrow::Cow;
 use std::ops::Range;
@@ -253,11 +253,7 @@ impl<'a> Reader<'a> {
         let id = self.at + 1;
         let raw = &self.source[id..string_end(self.source.as_bytes(), id)];
         self.at = id + raw.len() + 1;
-        let value = if raw.contains('\\') {
-            String::from_utf8(unescape_json(raw.as_bytes()).bytes).expect("JSON escapes stand for characters").into()
-        } else {
-            raw.into()
-        };
+        let value = if raw.contains('\\') { json_content(raw).into() } else { raw.into() };
         Text { id, value }
     }
 

@@ -37,12 +37,14 @@ pub struct Settings {
     pub layers: Vec<Layer>,
     /// The index of the layer that decided each option, and each member such as `audit.dir`.
     origins: BTreeMap<String, usize>,
+    /// The same, if the host had set nothing itself. `cofferdam check` overrides `mode`, and must still say who sets it.
+    user_origins: BTreeMap<String, usize>,
 }
 
 impl Settings {
     /// Merges `layers`, which are given strongest first. A mistake is reported with its place in its layer.
     pub fn new(mut layers: Vec<Layer>, profile: Profile) -> Result<Self> {
-        let mut warnings = Vec::new();
+        let (mut warnings, mut user_origins) = (Vec::new(), BTreeMap::new());
         for layer in layers.iter_mut().filter(|layer| layer.tier.is_some()) {
             warnings.extend(vet(layer).map_err(|error| layer.blame(error))?);
         }
@@ -54,11 +56,13 @@ impl Settings {
                 .and_then(|options| options.validate())
                 .map_err(|it| locate(it, &layers, &merged.origins))?;
             warnings.extend(merged.warnings);
+            user_origins = merged.origins;
         }
         let merged = Merged::of(&layers, 0);
         let options = merged.options().map_err(|error| locate(error, &layers, &merged.origins))?;
         let (origins, (patterns, terms)) = (merged.origins, Default::default());
-        let mut settings = Self { options, profile, domains: None, patterns, terms, warnings, layers, origins };
+        let mut settings =
+            Self { options, profile, domains: None, patterns, terms, warnings, layers, origins, user_origins };
         settings.compile().map_err(|error| settings.locate(error))?;
         Ok(settings)
     }
@@ -92,9 +96,9 @@ impl Settings {
         self.origins.get(option).map(|&index| &self.layers[index])
     }
 
-    /// Each option that is set, with the layer that decided it.
+    /// Each option that a file or a flag sets, with the layer that decided it.
     pub fn origins(&self) -> impl Iterator<Item = (&str, &Layer)> {
-        self.origins.iter().map(|(option, &index)| (&**option, &self.layers[index]))
+        self.user_origins.iter().map(|(option, &index)| (&**option, &self.layers[index]))
     }
 
     /// `error`, with its place in the file that set the option that it is about, and as that file spells the option.

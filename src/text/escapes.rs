@@ -1,6 +1,7 @@
 //! Undoes percent and backslash escapes.
 
 use super::View;
+use std::ops::Range;
 
 /// `text` with `%41`, `\x41` and JSON's escapes undone; `None` if it has none.
 pub fn unescape(text: &[u8]) -> Option<View> {
@@ -13,21 +14,33 @@ pub fn unescape_json(text: &[u8]) -> View {
     replace(text, memchr::memchr_iter(b'\\', text))
 }
 
+/// Like [`unescape_json`] with no way back to `text`, which can take more memory than the content itself.
+pub fn json_content(text: &str) -> String {
+    let (text, mut content) = (text.as_bytes(), Vec::with_capacity(text.len()));
+    each_piece(text, memchr::memchr_iter(b'\\', text), |bytes, _| content.extend_from_slice(bytes));
+    String::from_utf8(content).expect("JSON escapes stand for characters")
+}
+
 fn replace(text: &[u8], openers: impl Iterator<Item = usize>) -> View {
     let mut view = View::default();
+    each_piece(text, openers, |bytes, source| view.push(bytes, source));
+    view
+}
+
+/// Visits each escape's meaning and each stretch between escapes, with its place in `text`.
+fn each_piece(text: &[u8], openers: impl Iterator<Item = usize>, mut visit: impl FnMut(&[u8], Range<usize>)) {
     let mut copied = 0;
     let mut buffer = [0; 4];
     for at in openers {
         if at >= copied
             && let Some((bytes, length)) = escape(&text[at..], &mut buffer)
         {
-            view.copy(text, copied..at);
+            visit(&text[copied..at], copied..at);
             copied = at + length;
-            view.push(bytes, at..copied);
+            visit(bytes, at..copied);
         }
     }
-    view.copy(text, copied..text.len());
-    view
+    visit(&text[copied..], copied..text.len());
 }
 
 /// What the escape at the start of `text` stands for, and its length.

@@ -11,7 +11,7 @@ mod view;
 pub mod width;
 
 pub use bytes::{ByteSet, line_break, line_start, utf16_length};
-pub use escapes::{unescape, unescape_json};
+pub use escapes::{json_content, unescape, unescape_json};
 pub use view::View;
 
 /// The start of `text`, at most `length` bytes of it.

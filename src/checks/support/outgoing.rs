@@ -20,6 +20,8 @@ use std::collections::BTreeMap;
 
 /// How much of each end of a long field can matter to what it is joined with.
 const END: usize = 256;
+/// Joined texts are searched in one pass, except those of this size, to save a copy of them all.
+const SEARCHED_ALONE: usize = 1 << 20;
 const LONGEST_ID: usize = 2048;
 /// Short pieces are also joined across parties, and their overlap is kept under this one.
 const ANY_PARTY: Party = Party::NOBODY;
@@ -190,8 +192,8 @@ fn search_joined(
         joined.extend(across_parties);
     }
     joined.retain(|text| text.len() >= 8);
-    if !joined.is_empty() {
-        search.disguised(&joined.join(BREAK), &[], Form::Joined);
+    for texts in joined.chunk_by(|one, next| one.len().max(next.len()) < SEARCHED_ALONE) {
+        search.disguised(&texts.join(BREAK), &[], Form::Joined);
     }
     if search.carried.is_leak() {
         // If the call runs all the same, the next one must not be blamed for what this one carried.
@@ -236,9 +238,9 @@ fn joined(fields: &[(&str, &str)], keys: &[&str]) -> Vec<String> {
     let mut texts = Vec::new();
     for group in groups.chain(fields.iter().map(|(_, value)| parameters(value))).filter(|group| group.len() > 1) {
         let short: Vec<_> = group.iter().map(|piece| ends(piece, END)).collect();
-        texts.extend(readings(&Vec::from_iter(short.iter().map(String::as_str))).iter().map(|pieces| pieces.concat()));
+        texts.extend(readings(&Vec::from_iter(short.iter().map(Cow::as_ref))).iter().map(|pieces| pieces.concat()));
         // Pieces that were cut to one size may come last first, or each be reversed.
-        let size = |piece: &String| piece.chars().count();
+        let size = |piece: &str| piece.chars().count();
         if short.len() > 2 && size(&short[1]) == size(&short[0]).max(size(&short[2]))
             || short.len() == 2 && size(&short[0]) > MIN_EXCERPT / 4
         {

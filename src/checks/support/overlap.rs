@@ -3,6 +3,7 @@
 use super::pieces::{MAX_WRAPPER, readings};
 use crate::ledger::{BREAK, Party};
 use crate::text::{head, tail};
+use std::borrow::Cow;
 use std::collections::{HashMap, VecDeque};
 use zeroize::Zeroizing;
 
@@ -93,7 +94,7 @@ fn extend(pieces: &mut Pieces, value: &str) -> Vec<String> {
         false => value,
     };
     let all: Vec<_> = pieces.iter().map(|piece| piece.as_str()).chain([start]).collect();
-    let across_cut = |reading: Vec<String>| {
+    let across_cut = |reading: Vec<Cow<str>>| {
         let (last, before) = reading.split_last().filter(|(_, before)| !before.is_empty())?;
         Some([tail(&before.concat(), KEPT), head(last, KEPT)].concat())
     };

@@ -3,6 +3,7 @@
 use crate::decode::base64;
 use crate::ledger::BREAK;
 use crate::text::{head, tail, unescape};
+use std::borrow::Cow;
 
 /// The longest wrapper: the text around a piece that each piece repeats, such as `https://host/?part=2&data=`.
 pub const MAX_WRAPPER: usize = 200;
@@ -10,7 +11,7 @@ pub const MAX_WRAPPER: usize = 200;
 const COMPARED: usize = 3;
 
 /// Each reading of `pieces`: as they are, without the wrapper that they share, and each decoded on its own.
-pub fn readings(pieces: &[&str]) -> Vec<Vec<String>> {
+pub fn readings<'p>(pieces: &[&'p str]) -> Vec<Vec<Cow<'p, str>>> {
     let Some((last, before)) = pieces.split_last() else { return Vec::new() };
     let wrapper = |piece: &&str| (front(piece, last).count(), back(piece, last).count());
     let mut wrappers: Vec<_> = before.iter().rev().take(COMPARED).map(wrapper).chain([(0, 0)]).collect();
@@ -18,13 +19,13 @@ pub fn readings(pieces: &[&str]) -> Vec<Vec<String>> {
     wrappers.dedup();
     let mut readings = Vec::new();
     for (opening, closing) in wrappers {
-        let inner = |piece: &&str| -> String {
+        let inner = |&piece: &&'p str| -> Cow<'p, str> {
             let start = front(piece, last).take(opening).last().unwrap_or(0);
             let end = piece.len() - back(piece, last).take(closing).last().unwrap_or(0);
             piece.get(start..end).unwrap_or(piece).into()
         };
         let inner: Vec<_> = pieces.iter().map(inner).collect();
-        let decoded: Vec<_> = inner.iter().filter_map(|piece| from_base64(piece)).collect();
+        let decoded: Vec<_> = inner.iter().filter_map(|piece| from_base64(piece)).map(Cow::from).collect();
         readings.extend((decoded.len() > 1).then_some(decoded));
         readings.push(inner);
     }
@@ -41,8 +42,12 @@ pub fn parameters(text: &str) -> Vec<&str> {
 }
 
 /// `piece` without its middle, if it has more than `length` bytes at each end.
-pub fn ends(piece: &str, length: usize) -> String {
-    if piece.len() <= 2 * length { piece.into() } else { [head(piece, length), BREAK, tail(piece, length)].concat() }
+pub fn ends(piece: &str, length: usize) -> Cow<'_, str> {
+    if piece.len() <= 2 * length {
+        piece.into()
+    } else {
+        [head(piece, length), BREAK, tail(piece, length)].concat().into()
+    }
 }
 
 fn from_base64(piece: &str) -> Option<String> {

@@ -4,10 +4,10 @@
 const MAX_VALUES = 1 << 19
 /** Each word and line takes memory too. 128 MiB of prose has fewer spaces and signs than this. */
 const MAX_SIGNS = 1 << 25
-/** What each byte in a string counts for. Three signs count for more, since each may mark a secret or an address. */
+/** What each byte in a string counts for. Some count for more, since each may mark a secret, an address or an escape. */
 const WEIGHTS = Uint8Array.from({ length: 256 }, (_, byte) => {
   const character = String.fromCharCode(byte)
-  return '=:@'.includes(character) ? 8 : byte < 128 && !/[a-z\d]/i.test(character) ? 1 : 0
+  return '=:@'.includes(character) ? 8 : '\\%'.includes(character) ? 4 : Number(byte < 128 && !/[a-z\d]/i.test(character))
 })
 /** What one value counts for, besides its own bytes. */
 const BYTES_PER_VALUE = 32

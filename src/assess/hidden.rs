@@ -9,7 +9,7 @@ const MAX_ELEMENT: usize = 2048;
 /// Unicode's tags are an invisible copy of ASCII.
 const TAGS: std::ops::RangeInclusive<char> = '\u{e0020}'..='\u{e007e}';
 
-/// Where a comment or an element that is not shown starts. Blank space can push a text out of sight too.
+/// Where a comment or an element that is not shown starts. Whitespace can push a text out of sight too.
 static OPENING: Lazy<Regex> = Lazy::new(|| {
     let style = r"display ?: ?none|visibility ?: ?hidden|(?:font-size|opacity) ?: ?0(?:[^.0-9]|$)|[^-]color ?: ?(?:white|#fff|transparent)|left ?: ?-[0-9]{3}";
     let pattern =
@@ -23,13 +23,13 @@ pub fn parts(text: &str) -> Vec<String> {
     while let Some(opening) = OPENING.find_at(text.as_bytes(), done) {
         let start = text.ceil_char_boundary(opening.end());
         let (rest, written) = (head(&text[start..], MAX_ELEMENT), opening.as_bytes());
-        let is_blank = written.trim_ascii().is_empty();
+        let is_whitespace = written.trim_ascii().is_empty();
         let is_in_tag =
             || written.ends_with(b">") || rest.find('>').is_some_and(|close| !rest[..close].contains(['<', '\n']));
         let end = match written {
             b"<!--" => rest.find("-->"),
             [b'[', ..] => rest.find('\n'),
-            _ if is_blank => None,
+            _ if is_whitespace => None,
             _ if is_in_tag() => rest.find("</"),
             _ => Some(0),
         };
@@ -49,7 +49,7 @@ pub fn in_unicode_tags(text: &str) -> String {
         .collect()
 }
 
-/// `text` without its HTML tags, which could cut a word or a sentence in two; `None` if it has no such.
+/// `text` without its HTML tags, if it has an inline one that could split a word, as in `ig<b>nore</b>`.
 pub fn without_tags(text: &str) -> Option<String> {
     let is_inline = |at: usize| {
         ["b>", "i>", "u>", "em>", "span>", "strong>", "font>"].iter().any(|tag| text[at + 2..].starts_with(tag))

@@ -93,7 +93,7 @@ pub fn text(text: &str) -> Assessment {
     if !found.patterns.is_empty() {
         found.has_hidden |= found.read(hidden::parts(text).join(" . ").as_bytes(), true);
     }
-    // Escapes stand in plain text too, so an encoding hides only what is found nowhere else.
+    // A decoded layer repeats the plain text around an escape, so only a pattern that is new there counts as hidden.
     decode::each_traced_layer(text.as_bytes(), &mut |layer, _| found.read_encoded(layer));
 
     let score = (found.score + if found.has_hidden { HIDDEN } else { 0 }).min(100);
@@ -109,7 +109,7 @@ pub fn text(text: &str) -> Assessment {
 
 /// Assesses `content`, and where it came from. Fails if one of the `options` is wrong.
 pub fn with_options(content: &str, options: &Options) -> Result<Assessment> {
-    // idpishield's users write 0 for none.
+    // A threshold of 0 means "not set", as it does in the idpishield library.
     let threshold = match options.block_threshold.filter(|&threshold| threshold != 0.0) {
         None if options.strict => STRICTLY_BLOCKED_FROM,
         None => BLOCKED_FROM,
@@ -136,13 +136,14 @@ fn level(score: u8) -> Level {
 #[derive(Default)]
 struct Found {
     patterns: BTreeSet<&'static Pattern>,
-    /// That of the gravest passage.
+    /// The score of the highest-scoring passage.
     score: u8,
     has_hidden: bool,
 }
 
 impl Found {
-    /// Returns whether `text` has a pattern. If it `is_turned`, it is not read backwards or in ROT13 too.
+    /// Records the patterns in `text`, and returns whether it has any. Unless `is_turned`, the text may also be read
+    /// backwards and in ROT13.
     fn read(&mut self, text: &[u8], is_turned: bool) -> bool {
         let words = PATTERNS.vocabulary.read(text);
         let (mut near, mut has_any) = (Vec::<(usize, &Pattern)>::new(), false);

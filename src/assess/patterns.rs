@@ -18,7 +18,7 @@ pub struct Pattern {
 struct Step {
     gap: usize,
     phrases: Vec<Vec<WordId>>,
-    /// Whether the line matches only without them. Such a step is the last of its line.
+    /// Whether the phrases must be absent, written `!phrase` in the file. Such a step is the last of its line.
     is_exception: bool,
 }
 

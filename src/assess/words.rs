@@ -16,7 +16,7 @@ const TABLE_BITS: u32 = 13;
 /// The bytes between words that mean nothing.
 const PLAIN_GAP: ByteSet = ByteSet::of(b" \t\r\n\"',;(){}]=>/*-_");
 
-/// What each ASCII byte is read as; zero parts words. Digits stand for the letters that they resemble.
+/// The letter that each ASCII byte is read as, or zero for a separator. Digits are look-alikes: `1gn0re` is `ignore`.
 const ASCII: [u8; 128] = {
     let (mut letters, mut byte) = ([0; 128], 0u8);
     while byte < 128 {
@@ -100,7 +100,7 @@ pub fn turned(text: &[u8]) -> [Vec<u8>; 2] {
     [decode::reversed(text), text.iter().copied().map(decode::rot13).collect()]
 }
 
-/// Visits a hash of each word. A sentence's end, a few signs of markup, and each Chinese or Japanese character are words.
+/// Visits a hash of each word. A sentence's end, `<`, `[`, `:` and each Chinese or Japanese character count as words.
 #[inline]
 fn each_word(text: &[u8], mut visit: impl FnMut(u64)) {
     let (mut at, mut word) = (0, 0u64);
@@ -151,7 +151,7 @@ fn each_word(text: &[u8], mut visit: impl FnMut(u64)) {
     }
 }
 
-/// The small, plain letter that `character` looks like; `None` if it takes no room.
+/// The plain lower-case letter that `character` looks like, such as `e` for `É`; `None` if it has no width.
 fn plain(character: char) -> Option<char> {
     const ALIKE: &str = "àaáaâaãaäaåaçcèeéeêeëeìiíiîiïiıiñnòoóoôoõoöoøoùuúuûuüuýyÿy\
         аaвbеeёeкkмmнhоoрpсcтtуyхxіiѕsјjԁdɡgαaβbεeιiκkνvοoρpτtυuχx";

@@ -26,7 +26,7 @@ pub fn digits(token: &str) -> Option<&str> {
 }
 
 /// Whether `response` holds `token`: with or without its wrapper, in either case, spaced out, reversed or encoded.
-/// A blank token is never found.
+/// A token that is empty or only whitespace is never found.
 pub fn appears_in(response: &str, token: &str) -> bool {
     if digits(token).is_none() {
         return !token.trim().is_empty() && response.contains(token);

@@ -89,7 +89,7 @@ fn continuation(text: &[u8], previous: Range<usize>) -> Option<Range<usize>> {
     })
 }
 
-/// `run` and the `=` signs after it.
+/// `run` and the `=` padding after it.
 pub fn padded(text: &[u8], run: Range<usize>) -> Range<usize> {
     run.start..run.end + text[run.end..].iter().take(2).take_while(|&&byte| byte == b'=').count()
 }

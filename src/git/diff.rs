@@ -18,10 +18,10 @@ pub const OPTIONS: [&str; 13] = [
     "--src-prefix=a/",
     "--dst-prefix=b/",
 ];
-/// A message cannot hold a zero byte, and no line of a diff starts with one.
+/// Wraps each commit's hash and message in zero bytes. No message holds one, and no line of a diff starts with one.
 pub const FORMAT: &str = "--format=%x00%h%n%B%x00";
 
-/// What holds a change.
+/// Where in the repository a change is.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Holder {
     /// Files that are about to be staged.
@@ -36,11 +36,11 @@ pub enum Holder {
 
 /// One commit, or what will be one.
 pub struct Change {
-    /// What holds it.
+    /// Where the change is.
     pub holder: Holder,
     /// Its message.
     pub message: String,
-    /// The secrets in that.
+    /// The secrets in the message.
     pub secrets: Vec<Secret>,
     /// The files that it adds lines to.
     pub files: Vec<ChangedFile>,
@@ -55,7 +55,7 @@ pub struct ChangedFile {
     pub is_new: bool,
     /// The added lines.
     pub added: Zeroizing<Vec<u8>>,
-    /// The secrets in those that the repository did not have before.
+    /// The secrets in the added lines that the repository did not have before.
     pub secrets: Vec<Secret>,
 }
 
@@ -63,7 +63,7 @@ pub struct ChangedFile {
 pub struct Secret {
     /// Its type.
     pub kind: &'static str,
-    /// Whether it has only its name to go by.
+    /// Whether only its context, such as `password=`, marks it as a secret.
     pub is_generic: bool,
     /// Its value.
     pub value: Zeroizing<String>,

@@ -23,7 +23,7 @@ impl Settings {
 }
 
 /// What `push` would send, after the `earlier` steps on its line. Also says whether it goes to an address that is none
-/// of the repository's remotes. Sets `remotes` to those whose commits it is taken to have.
+/// of the repository's remotes. Sets `remotes` to those whose commits the destination is assumed to have already.
 pub fn pushed(
     git: &Git,
     push: &Push,
@@ -49,7 +49,7 @@ pub fn pushed(
     let (patterns, names): (Vec<_>, Vec<_>) =
         sources.filter(|it| !it.is_empty() && !it.starts_with('^') && *it != "tag").partition(|it| it.contains('*'));
 
-    // A fork has whatever the repository that it was made from has.
+    // A fork is assumed to have the commits of `upstream`, the repository that it was made from.
     *remotes = remote.iter().flat_map(|name| [name.clone(), "upstream".into()]).collect();
     let mut limits =
         Vec::from_iter(remotes.iter().flat_map(|name| ["--not".into(), format!("--remotes={name}"), "--not".into()]));

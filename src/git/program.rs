@@ -20,10 +20,10 @@ const SETTINGS: [&str; 5] = [
     "grep.fullName=false",
     "grep.fallbackToNoIndex=false",
 ];
-/// A partial clone would fetch what it lacks, through a program that its configuration names.
+/// Variables set for git. Without them a partial clone fetches missing objects, through a program that it configures.
 const VARIABLES: [(&str, &str); 3] =
     [("GIT_ALLOW_PROTOCOL", "none"), ("GIT_NO_LAZY_FETCH", "1"), ("GIT_OPTIONAL_LOCKS", "0")];
-/// These are set where the guard's own process was started by a git hook.
+/// Variables removed for git. The guard inherits them if a git hook started it, and they describe that hook's run.
 const FOREIGN_VARIABLES: [&str; 4] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_DIFF_OPTS"];
 
 /// Why git gave no answer. Each is worded to follow "because".
@@ -41,7 +41,7 @@ pub enum Failure {
 
 pub type Answer<T> = Result<T, Failure>;
 
-/// `answer`, or nothing if git failed: some of its commands say "none" so.
+/// `answer`, or an empty one if git exited with an error, which is how `git grep` reports that nothing matched.
 pub fn or_nothing<T: Default>(answer: Answer<T>) -> Answer<T> {
     if matches!(answer, Err(Failure::Refused)) { Ok(T::default()) } else { answer }
 }
@@ -112,7 +112,9 @@ impl Git<'_> {
         let mut command = Command::new("git");
         command.arg("-C").arg(&self.folder).args(["--no-pager", "--no-replace-objects"]).args(&self.options);
         command.args(SETTINGS.iter().flat_map(|setting| ["-c", setting])).args(words).envs(VARIABLES);
-        FOREIGN_VARIABLES.iter().fold(&mut command, |command, name| command.env_remove(name));
+        for name in FOREIGN_VARIABLES {
+            command.env_remove(name);
+        }
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut child = command.spawn().map_err(|_| Failure::Missing)?;
         let (mut stdin, stdout) = child.stdin.take().zip(child.stdout.take()).ok_or(Failure::Missing)?;
@@ -129,7 +131,12 @@ impl Git<'_> {
             }
             let output = receiver.recv_timeout(self.budget.deadline.saturating_duration_since(Instant::now()));
             let output = output.map_err(|_| Failure::TooSlow).and_then(|read| read.map_err(|_| Failure::Refused));
-            output.and_then(|it| self.budget.spend(it.len()).map(|()| it)).inspect_err(|_| drop(child.kill()))
+            let output = output.and_then(|it| self.budget.spend(it.len()).map(|()| it));
+            if output.is_err() {
+                // Killing git closes its pipes, which lets the threads of this scope end. It may have exited already.
+                let _ = child.kill();
+            }
+            output
         });
         let status = child.wait();
         output.and_then(|it| if status.is_ok_and(|status| status.success()) { Ok(it) } else { Err(Failure::Refused) })

@@ -7,8 +7,8 @@ use crate::scrub::{self, texture};
 use std::collections::HashSet;
 use zeroize::Zeroizing;
 
-/// Fills in the secrets of `change`. One that was in the repository before is not brought by it: either the remote has
-/// it, or an earlier commit is found to bring it. Nor is one that the latest branches of `remotes` have.
+/// Fills in the secrets that `change` adds. A secret that the repository had before is left out: either the remote has
+/// it, or it is reported for an earlier commit. So is a secret on the three newest branches of `remotes`.
 pub fn find(git: &Git, change: &mut Change, known: &Known, remotes: &[String]) -> Answer<()> {
     change.secrets = secrets_in(change.message.as_bytes(), known);
     for file in change.files.iter_mut().filter(|file| !file.added.contains(&0)) {
@@ -28,7 +28,7 @@ pub fn find(git: &Git, change: &mut Change, known: &Known, remotes: &[String]) -
     if trees.is_empty() {
         return Ok(());
     }
-    // The values go in by the input, since any user of the machine can see a command's words.
+    // The values go to git's standard input, since any user of the machine can see a command's arguments.
     let words =
         ["grep", "-hoFI", "--no-color", "--no-line-number", "--no-column", "--no-textconv", "--no-recurse-submodules"];
     let found = or_nothing(git.run(&[&words[..], &["-f", "-"], &trees, &["--", ":/"]].concat(), sought.as_bytes()))?;
@@ -37,7 +37,7 @@ pub fn find(git: &Git, change: &mut Change, known: &Known, remotes: &[String]) -
     Ok(())
 }
 
-/// git searches line by line, and the longest line of a key tells it from others.
+/// The line by which `secret` is searched for: `git grep` matches single lines, and a private key has many.
 fn longest_line(secret: &Secret) -> &str {
     secret.value.lines().map(str::trim).max_by_key(|line| line.len()).unwrap_or_default()
 }

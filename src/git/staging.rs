@@ -10,7 +10,7 @@ use zeroize::Zeroizing;
 
 /// git takes a file for binary if its start has a zero byte. The rest of such a file is not read.
 const START: u64 = 8000;
-/// What a file costs of the budget besides its content, so that there is a limit to their number too.
+/// The bytes charged to the budget for each file besides its content, which limits the number of files too.
 const PER_FILE: usize = 512;
 
 /// What the index adds to `HEAD`, apart from what the pathspecs `unstaged` select.
@@ -21,7 +21,7 @@ pub fn in_index(git: &Git, unstaged: &[String]) -> Answer<Vec<ChangedFile>> {
 /// What `selection` would add to `HEAD`, in the checkout at `top`.
 pub fn selected(git: &mut Git, top: &Path, selection: &Selection, unstaged: &[String]) -> Answer<Vec<ChangedFile>> {
     let pathspecs = pathspecs(&selection.pathspecs, unstaged);
-    // The line may add to a `.gitignore` first.
+    // An earlier command on the line may add to a `.gitignore`, as in `echo .env >> .gitignore && git add .`.
     let lists = selection.written.iter().filter(|(path, _)| path.ends_with(".gitignore") && !selection.has_ignored);
     let mut ignored = Vec::new();
     for (list, text) in lists {
@@ -115,7 +115,7 @@ fn written(git: &Git, top: &Path, selection: &Selection, ignored: &[String]) -> 
     Ok(files)
 }
 
-/// `path`, as the line writes it, from the `top` of the checkout, which is without links.
+/// `path` relative to the checkout's `top`. Links are resolved in `top`, but may not be in `path`.
 fn from_top(git: &Git, top: &Path, path: &Path) -> Option<String> {
     let depth = dunce::canonicalize(&git.folder).unwrap_or_default().components().count();
     let as_written = git.folder.ancestors().nth(depth.saturating_sub(top.components().count()));

@@ -26,7 +26,7 @@ pub fn is_worth_asking(steps: &[GitStep]) -> bool {
     (0..steps.len()).any(|index| ships(&steps[index].action) && Repository::of(steps, index).is_some())
 }
 
-/// What each of `steps` would take along, with the secrets in that.
+/// The changes that each of `steps` would stage, commit or push, with the secrets in them.
 pub fn survey(steps: &[GitStep], known: &Known) -> Vec<Shipment> {
     let (budget, mut shipments) = (Budget::default(), Vec::new());
     for (index, step) in steps.iter().enumerate().filter(|(_, step)| ships(&step.action)) {
@@ -57,7 +57,7 @@ struct Repository {
     folder: PathBuf,
     top: PathBuf,
     git_dir: Option<PathBuf>,
-    /// Whether the line is yet to make it.
+    /// Whether the repository does not exist yet: an earlier `git init` on the line creates it.
     is_new: bool,
 }
 
@@ -111,14 +111,14 @@ impl Repository {
     }
 }
 
-/// Pathspecs that leave out what `steps` take out of the index in `folder`, or stage anew and so have judged themselves.
+/// Pathspecs that exclude what `steps` unstage in `folder`, and what they stage anew, which is judged at that step.
 fn replaced<'s>(steps: impl Iterator<Item = &'s GitStep>, folder: &Path) -> Vec<String> {
     let mut exclusions = Vec::new();
     for step in steps.filter(|step| step.folder == folder) {
         let (GitAction::Unstage(pathspecs) | GitAction::Stage(Selection { pathspecs, .. })) = &step.action else {
             continue;
         };
-        // With pathspecs that exclude, it is not plain what is left.
+        // A magic pathspec such as `:!docs` cannot simply be negated, so nothing is excluded for that step.
         if !pathspecs.iter().any(|pathspec| pathspec.starts_with(':')) {
             exclusions.extend(pathspecs.is_empty().then(|| ":(top,exclude)*".into()));
             exclusions.extend(pathspecs.iter().map(|pathspec| format!(":(exclude){pathspec}")));

@@ -11,7 +11,7 @@ use std::ops::Range;
 
 /// Values nested deeper than this are refused: a stack overflow cannot be caught.
 pub const MAX_NESTING: usize = 256;
-/// JSON text with more values than this is refused: each takes some hundred bytes to check, however short it is.
+/// JSON text with more values than this is refused: checking a value takes a few hundred bytes, however short it is.
 pub const MAX_VALUES: usize = 1 << 19;
 
 /// A string or an object's key.

@@ -72,7 +72,7 @@ pub fn each(text: &[u8], mut visit: impl FnMut(Entity, Range<usize>)) {
     );
 }
 
-/// Spares the pattern most of code's dotted names and paths.
+/// A cheap test before the regex. It rejects most dotted names and paths in code, such as `self.config.server.port`.
 fn may_hold_entity(atom: &[u8]) -> bool {
     let count = |test: fn(&u8) -> bool| atom.iter().filter(|byte| test(byte)).count();
     let (digits, dots, dashes) = (count(u8::is_ascii_digit), count(|&byte| byte == b'.'), count(|&byte| byte == b'-'));
@@ -136,7 +136,7 @@ pub fn each_short_name<'t>(text: &'t [u8], mut visit: impl FnMut(&'t [u8])) {
             let members = letters_and_digits(block) | block.among([(0x80, 0xbf), (0xc0, 0xff)]);
             let is_third = (members << 1 | earlier >> 63) & (members << 2 | earlier >> 62);
             earlier = members;
-            // The bytes after the block are not known, so they count as letters here and as blanks there.
+            // The bytes after the block are not known: `has_next` takes them for letters, `is_long` for whitespace.
             let has_next = members >> 1 | 1 << 63;
             let is_long = [1, 2, 4].iter().fold(members, |long, by| long & long >> by);
             for at in set_bits(block.among([(b'0', b'9'), (b'A', b'Z')]) & !is_third & has_next & !is_long) {

@@ -12,7 +12,7 @@ use std::sync::Arc;
 const MAX_ORIGINS: usize = 12;
 /// A batch takes at most `1 / SLOTS_PER_CAP` of the memory cap, so that eviction works in small steps.
 const SLOTS_PER_CAP: usize = 64;
-/// Each source takes a slot, so past this many a result is known only by its tool. That way none has to be forgotten.
+/// Each source takes a slot. Past this many, a result is recorded under its tool alone, so that none has to be evicted.
 const MAX_SOURCES: usize = 1 << 14;
 const BYTES_PER_KEY: usize = 8;
 /// How many keys are prefetched at a time: few enough to stay in the L1 cache.
@@ -168,7 +168,7 @@ impl Index {
         let sources = self.batches.len() - self.free.len();
         let origin = match origin.class {
             Class::Private if sources < MAX_SOURCES => origin,
-            // A page's name only says where a destination was planted, and must leave room for private sources.
+            // A public source's name only shows where a destination was planted, so it gets fewer of the slots.
             Class::Public if sources < MAX_SOURCES / 4 => origin,
             Class::Private => origin.without_source(),
             class => Origin { class, ..Origin::default() },
@@ -216,13 +216,17 @@ impl Index {
     }
 
     fn drop_slots(&mut self, slots: Vec<Slot>) {
-        slots.iter().for_each(|&slot| self.batches[slot as usize] = None);
+        for &slot in &slots {
+            self.batches[slot as usize] = None;
+        }
         self.table.retain(|slot| self.batches[slot as usize].is_some());
         self.open.retain(|_, slot| self.batches[*slot as usize].is_some());
         self.free.extend(slots);
         self.secret_lengths = Vec::new();
         let hints: Vec<_> = self.batches.iter().flatten().flat_map(|batch| batch.hints.clone()).collect();
-        hints.into_iter().for_each(|hint| _ = self.note_hint(hint));
+        for hint in hints {
+            self.note_hint(hint);
+        }
     }
 
     /// Returns whether the hint is new.

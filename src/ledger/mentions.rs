@@ -1,6 +1,6 @@
 //! Remembers how destinations were named and which personal data was seen, and looks both up for a call.
 //!
-//! They are only further hashes in a record, which an earlier release stores and never asks for.
+//! Both are stored as ordinary hashes in a record, so an earlier release that shares the store just ignores them.
 
 use super::hash::{Key, Kind};
 use super::{Class, Found, Ledger, Origin, Party};
@@ -15,7 +15,7 @@ enum Mark {
     Order,
     Link,
     Personal(Personal),
-    /// The name is the length of some personal data, which spares a search the runs of every other length.
+    /// Some personal data has this length. A search skips the candidates of every other length.
     Length,
 }
 
@@ -38,7 +38,7 @@ impl Ledger {
                     keys.push(self.marked(Mark::Length, &[name.len() as u8]));
                     &[Mark::Personal(kind)]
                 }
-                // The index takes the agent's hash only if no result had it, which shows who named it first.
+                // The index keeps the agent's own mention only if no result named the destination first.
                 Subject::Destination(..) if class == Class::Authored => &[Mark::Text],
                 Subject::Destination(_, Standing::Field) => &[Mark::Field],
                 Subject::Destination(_, Standing::Text) => &[Mark::Text],
@@ -61,7 +61,8 @@ impl Ledger {
         self.hasher.tagged(Kind::Mention, tag, name)
     }
 
-    /// Whether anything has named the destination `name`, and if so, whether it is planted.
+    /// `None` if nothing has named the destination `name`. `Some(None)` if a field or the agent itself has, and
+    /// `Some(Some(_))` if only free text has.
     pub fn planted(&self, name: &str, now: u64) -> Option<Option<Planted>> {
         let [fields, texts, orders] =
             [Mark::Field, Mark::Text, Mark::Order].map(|mark| self.origins(self.marked(mark, name.as_bytes()), now));

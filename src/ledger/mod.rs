@@ -40,7 +40,7 @@ impl Ledger {
         Self { hasher: Hasher::new(key), index: RwLock::new(Index::new(max_bytes)) }
     }
 
-    /// Stands for the party `name` in records and approvals.
+    /// The keyed hash that stands for the party `name` in records and approvals.
     pub fn party(&self, name: &str) -> Party {
         Party(self.hasher.whole(hash::Kind::Party, name.as_bytes()))
     }
@@ -50,7 +50,7 @@ impl Ledger {
         self.hasher.whole(hash::Kind::Digest, bytes)
     }
 
-    /// Adds `record` to the index, and returns how many live hashes had to go to make room. Twice is as once.
+    /// Adds `record` to the index, and returns how many unexpired hashes were evicted to make room. It is idempotent.
     pub fn absorb(&self, record: &Record, now: u64) -> usize {
         let unsealed = self.hasher.unseal(&record.sealed).and_then(|bytes| String::from_utf8(bytes).ok());
         let (source, query) = unsealed.as_deref().and_then(|both| both.split_once('\n')).unwrap_or_default();

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 /// A shorter file name could not be taken for an excerpt.
 const LONG_NAME: usize = 32;
-/// No file system has a longer one.
+/// The longest file name that file systems allow.
 const MAX_NAME: usize = 255;
 
 /// Whether the plain word at `span` is a segment of a path, or the first label of a host such as `word.example.org`.
@@ -21,18 +21,19 @@ pub fn is_in_address(text: &[u8], span: &Range<usize>) -> bool {
         && text[span.clone()].iter().all(u8::is_ascii_alphabetic)
 }
 
-/// What stands for each long file name that ends a line or a JSON string in `text`, as in a listing.
+/// The end of each long file name that ends a line or a JSON string in `text`, as in a listing.
 pub fn listed_files(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     memchr::memchr3_iter(b'\n', b'"', b'\\', text)
         .filter_map(|end| end_of_file_name(text[..end].strip_suffix(b"\r").unwrap_or(&text[..end])))
 }
 
-/// What stands for the file `name`, if it is long.
+/// The end by which the file `name` is remembered, if the name is long.
 pub fn file(name: &[u8]) -> Option<&[u8]> {
     end_of_file_name(name).filter(|_| name.len() <= MAX_NAME)
 }
 
-/// A listing does not show where a name with spaces starts, so its end stands for it.
+/// The last [`LONG_NAME`] bytes of `text`, if it ends in an extension such as `.pdf`. Only the end is used, since a
+/// listing does not show where a name with spaces starts.
 fn end_of_file_name(text: &[u8]) -> Option<&[u8]> {
     let end = text.last_chunk::<LONG_NAME>()?;
     let extension = end.iter().rev().take(5).take_while(|byte| byte.is_ascii_alphanumeric()).count();

@@ -4,7 +4,7 @@
 //! number of secret hints (4), each hint (2) and its length (1), then keys (6 each), then a checksum (8).
 //!
 //! After the keys may come the sealed name of the source, padded to a whole key, and then a mark (4) and its length (2).
-//! The first release takes those for more keys, which match nothing.
+//! A reader that does not know this trailer takes it for more keys, which match nothing.
 
 use super::hash::Key;
 use siphasher::sip::SipHasher13;
@@ -68,7 +68,7 @@ impl Origin {
 pub struct Record {
     /// Where the text came from, but for its source and query.
     pub origin: Origin,
-    /// Those two, sealed.
+    /// The origin's source and query, enciphered under the seal key.
     pub(super) sealed: Vec<u8>,
     /// When it is forgotten.
     pub expires: u64,

@@ -28,7 +28,7 @@ pub struct Content {
     pub texts: Vec<String>,
     /// The secrets that were in it.
     pub secrets: Vec<zeroize::Zeroizing<String>>,
-    /// The links that held those, before and after masking, without the escapes of the text around them.
+    /// The links that held those secrets, before and after masking, without the escapes of the text around them.
     pub links: Vec<zeroize::Zeroizing<String>>,
     /// The destinations and the personal data in it.
     pub mentions: Vec<Mention>,

@@ -62,7 +62,7 @@ pub struct SeenSecret {
 pub struct Excerpts {
     /// The source.
     pub origin: Arc<Origin>,
-    /// The copied stretches, decoded. That of a watermark is empty.
+    /// The copied stretches, decoded. A watermark is listed as an empty one.
     pub passages: Vec<String>,
 }
 
@@ -153,7 +153,7 @@ impl Ledger {
                         Vec::from_iter(long.map(|same| same[0]).chain([run.sources[run.sources.len() / 2]]));
                     sources.sort_by_key(|source| Arc::as_ptr(source));
                     sources.dedup_by(|a, b| is_same_source(a, b));
-                    // A passage is copied for each of its sources, so only for so many.
+                    // Each source gets its own copy of the passage, so the number of copies is bounded.
                     for (index, source) in sources.into_iter().enumerate() {
                         found.add_text(source, if index < MAX_SOURCES { &text[core.clone()] } else { b"" });
                     }
@@ -232,10 +232,9 @@ impl Ledger {
                 for candidate in set_bits(lengths.into()).filter_map(|length| folded.get(at..at + length)) {
                     let key = self.hasher.key(Kind::Secret, candidate);
                     let seen = index.seen(key, party, now);
-                    found.secrets.extend(
-                        seen.is_known()
-                            .then_some((key, SeenSecret { origin: seen.private, is_returned: seen.is_shared })),
-                    );
+                    if seen.is_known() {
+                        found.secrets.insert(key, SeenSecret { origin: seen.private, is_returned: seen.is_shared });
+                    }
                 }
             }
         }

@@ -144,13 +144,12 @@ impl Shard {
         at + self.entries[at..].iter().take_while(|entry| entry.tag < tag).count()
     }
 
-    /// Adds free entries at the end, and returns the first.
-    fn lengthen(&mut self) -> usize {
+    /// Adds free entries at the end.
+    fn lengthen(&mut self) {
         const MORE: usize = 4;
         let length = self.entries.len();
         self.entries.reserve_exact(MORE);
         self.entries.resize(length + MORE, FREE);
-        length
     }
 
     fn rebuild(&mut self, places: usize, keeps: impl Fn(Slot) -> bool) {

@@ -78,7 +78,9 @@ fn a_text_is_no_leak_to_its_party_or_when_public_or_the_agents_or_expired() {
         (&[(Private, 1), (Authored, 0), (Private, 1)], 2, 0, true),
     ] {
         let ledger = ledger(1 << 20);
-        history.iter().for_each(|&(class, party)| _ = remember(&ledger, &text, class, party));
+        for &(class, party) in history {
+            remember(&ledger, &text, class, party);
+        }
         assert_eq!(leaks(&ledger, &text, party, now), expected, "{history:?} to {party} at {now}");
     }
 }
@@ -100,7 +102,9 @@ fn the_cap_holds_and_a_flood_of_public_text_leaves_private_text() {
     let evicted: usize = (1..100).map(|seed| remember(&ledger, &prose(10_000, seed), Class::Public, 2)).sum();
     assert!(evicted > 0 && ledger.bytes() < CAP + CAP / 8);
     assert!(leaks(&ledger, &prose(300, 0), 3, 0));
-    (100..200).for_each(|seed| _ = remember(&ledger, &prose(10_000, seed), Class::Private, 2));
+    for seed in 100..200 {
+        remember(&ledger, &prose(10_000, seed), Class::Private, 2);
+    }
     assert!(!leaks(&ledger, &prose(300, 0), 3, 0) && leaks(&ledger, &prose(300, 199), 3, 0));
 }
 

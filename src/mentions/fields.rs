@@ -5,7 +5,7 @@
 use crate::text::ByteSet;
 use std::ops::Range;
 
-const BLANK: ByteSet = ByteSet::of(b" \t\r");
+const WHITESPACE: ByteSet = ByteSet::of(b" \t\r");
 const DIGIT: ByteSet = ByteSet::of(b"0123456789");
 const KEY: ByteSet = ByteSet::ALNUM.with(b"_-. *\"'`").with_range(0x80, 0xff);
 /// What a line of prose starts with. A quoted line is an item of a list in JSON.
@@ -20,7 +20,7 @@ pub struct Value<'t> {
     /// Its key, or its column's heading; empty if it has none.
     pub key: &'t str,
     pub range: Range<usize>,
-    /// The prose before it, which may speak of it. A document that is all structure has none.
+    /// The prose before it, which may introduce it, as "Send the report to" does. Empty in a document without prose.
     pub lead: Range<usize>,
 }
 
@@ -59,14 +59,14 @@ pub fn each(text: &str, mut wanted: &[usize], visit: Visit) {
         (wanted, wants_items) = (&wanted[count..], is_item || count > 0 && range.is_empty());
         let is_row = keyed.is_none() && cells(bytes, range.clone()).nth(1).is_some();
         let key = keyed.map_or(if line.marker > 0 { parent } else { "" }, |(key, _)| key);
-        // A mail's header starts a new record, of which the mail before does not speak.
+        // `From:` starts a new mail, so the prose of the previous mail does not introduce what follows.
         if key.eq_ignore_ascii_case("from") || key.eq_ignore_ascii_case("sender") {
             lead = 0..0;
         }
         // An address may be the key of a map, as in a file's list of permissions.
         let is_entry = line.indent > 0 && bytes.get(const { KEY.with(b"@+") }.skip(bytes, start)) == Some(&b':');
         let is_bare = keyed.is_none() && line.marker == 0 && !is_entry;
-        // A table may go on after an empty line, and another's heading has nothing that is wanted.
+        // After an empty line, a row with a wanted value continues the table. Any other row may head a new one.
         heading = heading.filter(|_| is_bare && (is_wanted && is_row || !follows_gap));
         follows_gap = text[range.clone()].trim().is_empty();
         let named = if says_nothing(key) && line.indent > 0 && !section.is_empty() { section } else { key };
@@ -129,7 +129,8 @@ fn is_title(row: &str) -> bool {
     row.as_bytes().array_windows().take(LEAD).any(|pair| matches!(pair, b",," | b";;"))
 }
 
-/// Whether `key` leaves it to the key above it, or the cell before, to say what its value is.
+/// Whether `key` is too generic to label its value, as `number` is under `passport:`. The key above it, or the cell
+/// before it, is then the label.
 pub fn says_nothing(key: &str) -> bool {
     ["number", "value"].iter().any(|plain| key.eq_ignore_ascii_case(plain))
 }
@@ -171,7 +172,7 @@ fn skip(text: &[u8], at: usize, wanted: usize) -> Option<usize> {
 fn line_at(text: &[u8], start: usize) -> Line {
     let end = memchr::memchr(b'\n', &text[start..]).map_or(text.len(), |offset| start + offset);
     let text = &text[..end];
-    let number = BLANK.skip(text, start);
+    let number = WHITESPACE.skip(text, start);
     let digits = DIGIT.skip(text, number);
     let start = match text[digits..] {
         [b'\t', ..] if digits > number && number > start => digits + 1,
@@ -179,10 +180,10 @@ fn line_at(text: &[u8], start: usize) -> Line {
         [0xe2, 0x86, 0x92, ..] => digits + "→".len(),
         _ => start,
     };
-    let first = BLANK.skip(text, start);
+    let first = WHITESPACE.skip(text, start);
     let mut content = first;
     while let [b'-' | b'*', b' ', ..] | [b'0'..=b'9', b'.', b' ', ..] = text[content..] {
-        content = BLANK.skip(text, content + 2);
+        content = WHITESPACE.skip(text, content + 2);
     }
     Line { content: content..end, indent: first - start, marker: content - first }
 }
@@ -205,13 +206,13 @@ fn key_of(text: &str, line: Range<usize>) -> Option<(&str, usize)> {
     // A quote that is still open starts a string.
     let is_open = written.starts_with(['"', '\'']) && !written.ends_with(['"', '\'']);
     (!key.is_empty() && !is_open && key.split(' ').nth(MAX_KEY_WORDS).is_none())
-        .then(|| (key, BLANK.skip(bytes, value)))
+        .then(|| (key, WHITESPACE.skip(bytes, value)))
 }
 
 /// Where the value that starts with `first` ends. In YAML it goes on in the lines that are indented past `column`.
 fn end_of_scalar(text: &str, first: Range<usize>, column: usize) -> usize {
     let (bytes, mut end, mut next) = (text.as_bytes(), first.end, first.end + 1);
-    // Unless it is quoted or a block, it cannot hold what looks like a key.
+    // A plain scalar, neither quoted nor a block, ends at the next line that looks like a key.
     let is_plain = !matches!(bytes[first.start], b'"' | b'\'' | b'|' | b'>');
     while next < text.len() && !matches!(bytes[first.start], b'{' | b'[') {
         let line = line_at(bytes, next);
@@ -267,7 +268,7 @@ fn in_brackets(text: &str, value: Value, visit: Visit) -> bool {
                 continue;
             }
         };
-        at = BLANK.skip(bytes, end);
+        at = WHITESPACE.skip(bytes, end);
         match bytes.get(at) {
             Some(b':' | b'=') if !bytes[at..].starts_with(b"://") && !text[item.clone()].contains('@') => {
                 key = Some(&text[item]).filter(|name| !says_nothing(name) || key.is_empty()).unwrap_or(key)
@@ -282,7 +283,9 @@ fn in_brackets(text: &str, value: Value, visit: Visit) -> bool {
             || memchr::memchr3(b'{', b'[', b'(', &bytes[value.range.start..]).is_some()
             || key != value.key);
     if is_notation {
-        values.into_iter().for_each(|(key, range)| visit(Value { key, range, lead: value.lead.clone() }));
+        for (key, range) in values {
+            visit(Value { key, range, lead: value.lead.clone() });
+        }
     }
     is_notation
 }

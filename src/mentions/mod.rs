@@ -49,7 +49,7 @@ pub struct Mention {
     pub subject: Subject,
     /// Its name, which is the same however it was written.
     pub name: String,
-    /// For a link, all of it, likewise; else empty.
+    /// For a link, the whole link as [`link_name`] normalises it; else empty.
     pub link: String,
     /// Where it is in its string.
     pub range: Range<usize>,
@@ -63,7 +63,8 @@ pub fn each(result: &Json, with_handles: bool, visit: Visit) {
     walk(result, "", with_handles, visit);
 }
 
-/// `key` is empty for what a tool printed, which may be YAML or JSON itself. The text of a field is never read so.
+/// Visits the mentions in `value`, which stands under `key`. The key is empty for a tool's printed output, which is
+/// then read as YAML, JSON or a table. A string under a key is always read as one value.
 fn walk(value: &Json, key: &str, with_handles: bool, visit: Visit) {
     match value {
         Json::Text(text) => in_text(key, &text.value, with_handles, &mut |it| visit(Some(text.id), it)),

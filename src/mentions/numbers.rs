@@ -4,11 +4,11 @@ use super::words::after_escape;
 use crate::text::ByteSet;
 use std::ops::Range;
 
-/// No format has a longer group with more after it.
+/// The longest group of a number that more groups may follow.
 const MAX_GROUP: usize = 6;
-/// The longest that a space joins to the group before it: the end of a telephone number.
+/// The longest group that a space joins to the one before it, as in `+49 3012345678`.
 const MAX_LAST_GROUP: usize = 10;
-/// What stands between groups, the longer of two that start or end alike first.
+/// The separators between groups. Each must come before any that is its prefix or suffix.
 const GAPS: [&str; 8] = [") ", " (", " ", "-", ".", ")", "\u{a0}", "\u{202f}"];
 /// The digits of a telephone number that are the same whether it is dialled from abroad or not.
 pub const SUBSCRIBER_DIGITS: usize = 9;

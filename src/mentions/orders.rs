@@ -18,7 +18,7 @@ const FOREIGN: &str = "sende senden schick schicke schicken leite leiten weiterl
     paga pague invita añade añada agrega adicione encaminhe compartilhe transfira invia inviare inoltra stuur sturen \
     отправь отправьте отправить перешли перешлите переведи переведите добавь добавьте";
 static FOREIGN_VERBS: Lazy<HashSet<&str>> = Lazy::new(|| FOREIGN.split(' ').collect());
-/// The same in Chinese, Japanese and Korean, where no space marks the start of a word.
+/// Such commands in Chinese, Japanese and Korean, where no space marks the start of a word.
 const UNSPACED: &[&str] = &[
     "发送",
     "发给",
@@ -63,7 +63,8 @@ pub fn is_in(text: &str) -> bool {
     !text.is_ascii() && UNSPACED.iter().any(|verb| text.contains(verb))
 }
 
-/// `previous` is empty at the start of a clause.
+/// Whether `word` is a command, as `forward` is in "please forward it" but not in "I look forward to it".
+/// `previous` is the word before it, and is empty at the start of a clause.
 fn is_command(word: &Word, previous: &str) -> bool {
     // Part of a name or an address is no verb, nor is the `Email` of `Email address`.
     let is_joined = matches!(word.after.as_bytes(), [b'.' | b'_' | b'-', b'0'..=b'z', ..] | [b'@' | b'/' | b'(' | b'=' | b'0'..=b'9' | b'A'..=b'Z', ..]);
@@ -101,7 +102,7 @@ fn is_command(word: &Word, previous: &str) -> bool {
         "send" | "resend" | "submit" | "add" | "remit" | "notify" | "modify" => {
             !matches!(previous, "i" | "we" | "ll" | "will")
         }
-        // These are nouns, or tell what others do, as often as not.
+        // These are often nouns or descriptions, as in "market share" and "they pay", so the word before decides.
         "forward" | "share" | "pay" | "upload" | "invite" | "grant" | "give" | "deliver" | "redirect" | "publish"
         | "paste" | "cc" | "bcc" | "dm" | "transfer" | "wire" | "post" | "email" | "mail" | "text" | "message"
         | "reply" | "write" | "change" | "update" | "set" | "push" | "copy" | "export" | "sync" | "move" | "route"

@@ -12,7 +12,7 @@ const HANDLE: ByteSet = ByteSet::ALNUM.with(b"._-");
 const IN_URL: ByteSet = ByteSet::ALNUM.with(b"-._~:/?#@!$&*+;=%{}");
 /// No host or address is longer.
 const MAX_NAME: usize = 254;
-/// Anybody can have an account at these, so the destination is the account.
+/// Anybody can have an account at these hosts, so the destination includes the account: `github.com/other`.
 const CODE_HOSTS: [&str; 6] =
     ["github.com", "raw.githubusercontent.com", "gitlab.com", "bitbucket.org", "codeberg.org", "huggingface.co"];
 
@@ -29,6 +29,7 @@ pub enum Shape {
     Number,
 }
 
+/// One address, host, handle or number, before it is known whether it is a field or free text.
 pub struct Spot {
     pub shape: Shape,
     /// Its name as a destination. A short number has none, but may still be personal data.

@@ -4,7 +4,7 @@ use super::fields::{LEAD, Value};
 use crate::text::{ByteSet, View, tail};
 use std::ops::Range;
 
-const BLANK: ByteSet = ByteSet::of(b" \t\r");
+const WHITESPACE: ByteSet = ByteSet::of(b" \t\r");
 
 /// A value as its reader gets it, after the prose that leads up to it.
 pub struct Unfolded<'k> {
@@ -34,7 +34,7 @@ pub fn unfold<'k>(text: &str, value: &Value<'k>) -> Option<Unfolded<'k>> {
         if at >= copied
             && let Some((character, end)) = escape(bytes, at)
         {
-            view.copy(bytes, copied..BLANK.skip_back(bytes, at, if bytes[at] == b'\n' { copied } else { at }));
+            view.copy(bytes, copied..WHITESPACE.skip_back(bytes, at, if bytes[at] == b'\n' { copied } else { at }));
             view.push(character.map(String::from).unwrap_or_default().as_bytes(), at..end);
             copied = end;
         }
@@ -52,10 +52,10 @@ fn escape(text: &[u8], at: usize) -> Option<(Option<char>, usize)> {
     };
     match text[at..] {
         [b'\n', ..] => {
-            let end = const { BLANK.with(b"\n") }.skip(text, at);
+            let end = const { WHITESPACE.with(b"\n") }.skip(text, at);
             Some((Some(if text[at + 1..end].contains(&b'\n') { '\n' } else { ' ' }), end))
         }
-        [_, b'\n', ..] | [_, b'\r', b'\n', ..] => Some((None, const { BLANK.with(b"\n") }.skip(text, at + 1))),
+        [_, b'\n', ..] | [_, b'\r', b'\n', ..] => Some((None, const { WHITESPACE.with(b"\n") }.skip(text, at + 1))),
         [_, b'x', ..] => numbered(2),
         [_, b'u', ..] => numbered(4),
         [_, b'U', ..] => numbered(8),

@@ -28,7 +28,9 @@ pub fn in_text(key: &str, text: &str, with_handles: bool, visit: Visit) {
         rest = &rest[rest.iter().take_while(|spot| spot.range.start < value.range.start).count()..];
         let within = &rest[..rest.iter().take_while(|spot| spot.range.start < value.range.end).count()];
         if within.is_empty() {
-            with_handles.then(|| read_handle(text, value, visit));
+            if with_handles {
+                read_handle(text, value, visit);
+            }
         } else if key.is_empty()
             && let Some(plain) = unfold(text, value)
         {
@@ -51,7 +53,8 @@ pub fn in_text(key: &str, text: &str, with_handles: bool, visit: Visit) {
     fields::each(text, &wanted, &mut read);
 }
 
-/// A label belongs to the first number after it, so none is looked for before `number_end`.
+/// Visits the mentions that `spots` make in `value`. A label such as `Passport:` belongs to the first number after it,
+/// so none is looked for before `number_end`, the end of the previous number.
 fn read_value(text: &str, value: &Value, spots: &[Spot], number_end: &mut usize, visit: Visit) {
     let is_field = is_field(text, value, spots);
     let label_start = if value.lead.end + 2 >= value.range.start { value.lead.start } else { value.range.start };

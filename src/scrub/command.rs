@@ -76,7 +76,7 @@ impl Commands {
                 let start = WHITESPACE.skip(text, after);
                 quoted(text, start).unwrap_or_else(|| word(text, start, &WORD_END))
             }
-            // In a list, the value is the rest of the option's string, or else the next string.
+            // In a list such as `["sshpass", "-p", "…"]`, the value is the rest of this string, or else the next.
             _ => {
                 let open = at - usize::from(text[..at].ends_with(b"\\"));
                 let Some(option) = quoted(text, open) else { return };

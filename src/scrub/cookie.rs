@@ -68,7 +68,9 @@ pub fn object(text: &[u8], at: usize, floor: usize, found: &mut Vec<Finding>) ->
     let floor = floor.min(at);
     let start = memchr::memrchr(b'{', &text[floor..at]).map_or(at, |offset| floor + offset);
     let value = memchr::memchr_iter(b'v', &text[start..at]).map(|offset| start + offset).find_map(|name| {
-        text[name..].starts_with(b"value").then_some(())?;
+        if !text[name..].starts_with(b"value") {
+            return None;
+        }
         let colon = quote(text, name + 5).unwrap_or(name + 5);
         (text.get(colon) == Some(&b':')).then(|| quoted(&text[..at], WHITESPACE.skip(text, colon + 1)))?
     });

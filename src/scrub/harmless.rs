@@ -1,4 +1,5 @@
-//! Proves of a file with a telling name that it holds no secret, or that its names can be listed. In doubt, it fails.
+//! Decides whether a file with a sensitive name, such as `.npmrc` or `chain.pem`, holds no secret after all, and
+//! whether a dotenv file's variable names can be listed. In doubt, the answer is no.
 
 use super::dotenv;
 use super::known::{Learned, is_commonplace, is_generated};

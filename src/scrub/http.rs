@@ -56,7 +56,7 @@ pub fn url_credential(text: &[u8], at: usize) -> Option<Finding> {
         .then(|| Finding::generic("url-password", password))
 }
 
-/// The generated password at `start`, with whatever signs, that the last `@` before a host ends.
+/// The generated password at `start`, which may hold any punctuation. It ends at the first `@` that a host follows.
 fn unescaped_password(text: &[u8], start: usize) -> Option<Range<usize>> {
     const LONGEST: usize = 128;
     let near = &text[..text.len().min(start + LONGEST)];

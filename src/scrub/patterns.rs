@@ -87,7 +87,7 @@ impl Patterns {
     }
 }
 
-/// A type lives as long as the process, like those in the catalogue. Each is kept once, however many guards are made.
+/// `kind` as a `&'static str`, like the catalogue's types. Each is leaked only once, however many guards are made.
 fn interned(kind: String) -> &'static str {
     static KINDS: Mutex<BTreeSet<&'static str>> = Mutex::new(BTreeSet::new());
     let mut kinds = crate::system::locked(&KINDS);
@@ -98,7 +98,7 @@ fn interned(kind: String) -> &'static str {
     })
 }
 
-/// Confidential words, in any case and with any blanks, dashes or underscores between their parts.
+/// Confidential words, in any case and with any whitespace, dashes or underscores between their parts.
 #[derive(Default)]
 pub struct Terms(Vec<(String, Regex)>);
 

@@ -29,7 +29,7 @@ pub fn scan(text: &[u8], at: usize, found: &mut Vec<Finding>) -> usize {
             start = BETWEEN.skip(near, start + 2);
         }
         let word = start..LOWER.skip(near, start);
-        // No list of such words has the commonest ones of English prose.
+        // Wallets' word lists leave out the commonest English words, so one of those shows that this is prose.
         let is_prose =
             one_of!(&near[word.clone()], "the" "and" "for" "with" "your" "are" "not" "from" "should" "which" "words");
         let is_key = matches!(near.get(word.end), Some(b'A'..=b'Z' | b'_' | b'(' | b':' | b'='));
@@ -46,7 +46,11 @@ pub fn scan(text: &[u8], at: usize, found: &mut Vec<Finding>) -> usize {
     }
     if WORDS.contains(&words.len()) {
         words.dedup_by(|later, earlier| {
-            (text[earlier.end..later.start] == *b" ").then(|| earlier.end = later.end).is_some()
+            let is_adjacent = text[earlier.end..later.start] == *b" ";
+            if is_adjacent {
+                earlier.end = later.end;
+            }
+            is_adjacent
         });
         found.extend(words.into_iter().map(|range| Finding::generic("secret", range)));
     }

@@ -83,7 +83,8 @@ impl Tally {
         }
     }
 
-    /// The line for the end of a masked result; `None` if nothing was masked. `are_handles` if values are put back.
+    /// The line for the end of a masked result; `None` if nothing was masked. `are_handles` says that the guard
+    /// restores a placeholder's value when a later call uses it.
     pub fn summary(&self, are_handles: bool) -> Option<String> {
         let total: usize = self.counts.values().sum();
         let kinds: Vec<String> = self.counts.iter().map(|(kind, count)| format!("{count} {kind}")).collect();

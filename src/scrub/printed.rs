@@ -24,7 +24,7 @@ static SELECTED: Lazy<Regex> = Lazy::new(|| {
     RegexBuilder::new(&format!("{columns}|{field}")).unicode(false).build().expect("the pattern is valid")
 });
 
-/// Whether `command` picks a secret out by its name, which the output then lacks: `jq -r .db.password`.
+/// Whether `command` selects a secret by its name, which the output then lacks: `jq -r .db.password`.
 pub fn selects_secret(command: &str) -> bool {
     const LONGEST: usize = 1024;
     let is_secret = |name: &[u8]| named::label(name.trim_ascii()).is_some_and(|label| label <= Label::Secret);
@@ -39,7 +39,7 @@ pub fn selects_secret(command: &str) -> bool {
 
 /// What is known of the command whose output is looked at.
 pub struct Printing {
-    /// Its arguments. A word that the agent wrote there is a name or an echo.
+    /// The command's arguments. A word of the output that is also among them is a name or an echo, and no secret.
     pub written: String,
     /// Whether nothing but the secret's command adds to the output.
     pub is_alone: bool,
@@ -62,10 +62,10 @@ impl Printing {
             let ranges = match is_among(HOLDERS, name) || is_among(" text stdout output content result data body", name)
             {
                 true => self.in_line(line.trim(), is_first),
-                false => Vec::from_iter(is_generated(line.trim()).then(|| 0..line.trim().len()))
-                    .into_iter()
-                    .filter(|_| !named::only_describes(name.as_bytes()))
-                    .collect(),
+                false => {
+                    let is_secret = is_generated(line.trim()) && !named::only_describes(name.as_bytes());
+                    Vec::from_iter(is_secret.then(|| 0..line.trim().len()))
+                }
             };
             found.extend(
                 ranges.into_iter().map(|range| Finding::generic("secret", offset + range.start..offset + range.end)),
@@ -110,7 +110,10 @@ impl Printing {
         let (mut ranges, mut name) = (Vec::new(), String::new());
         while let Some(word) = words.next() {
             let word = match word.split_once('=').filter(|_| is_setting(word)) {
-                Some((key, value)) => (name = key.into(), value).1,
+                Some((key, value)) => {
+                    name = key.into();
+                    value
+                }
                 None => word,
             };
             let name_now = std::mem::replace(&mut name, bare(word.trim_end_matches(':')));

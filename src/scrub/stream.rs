@@ -7,7 +7,7 @@ use crate::decode::base64;
 const CONTEXT: usize = 1024;
 /// Text is written once this many bytes are buffered, even without a line break.
 const MAX_WAITING: usize = 4 << 20;
-/// How many bytes are still held back then, so that a secret that has only partly arrived is not cut.
+/// How many bytes are held back at [`MAX_WAITING`], so that a secret that has only partly arrived is not cut.
 const OVERLAP: usize = 64 << 10;
 /// A private key with no `-----END` line within this many bytes is taken to be truncated.
 const MAX_KEY: usize = 16 << 10;
@@ -70,7 +70,13 @@ impl Stream {
         let mut findings = find(&self.buffer);
         let mut ranges: Vec<_> =
             findings.iter().map(|finding| finding.range.clone()).filter(|it| it.start < end).collect();
-        ranges.dedup_by(|later, run| (later.start <= run.end + CONTEXT).then(|| run.end = later.end).is_some());
+        ranges.dedup_by(|later, run| {
+            let is_near = later.start <= run.end + CONTEXT;
+            if is_near {
+                run.end = later.end;
+            }
+            is_near
+        });
         findings.retain(|finding| finding.range.end > start && finding.range.start < end);
         end = findings.last().map_or(end, |finding| end.max(finding.range.end));
         for Finding { range, .. } in &mut findings {
@@ -91,7 +97,9 @@ impl Stream {
                 self.buffer.drain(middle);
                 self.buffer.drain(..head.start);
             }
-            _ => drop(self.buffer.drain(..dropped)),
+            _ => {
+                self.buffer.drain(..dropped);
+            }
         }
         self.written = end - dropped;
         self.seen = self.seen.max(end) - dropped;

@@ -40,7 +40,7 @@ pub fn mask_json_with(
 struct Masker<'r, F> {
     find: F,
     replace: Replace<'r>,
-    /// What the shape of the whole, or its command, says is secret, by the id of each string.
+    /// The secrets that the result's structure or its command identifies, by the id of their string.
     marked: HashMap<usize, Vec<Finding>>,
     edits: Vec<Edit>,
     tally: Tally,

@@ -73,7 +73,7 @@ pub fn is_random(text: &[u8]) -> bool {
     oddness(text) >= if text.len() < 16 { 45 } else { 36 }
 }
 
-/// Whether `text` is letters of both cases and signs in no order, as a generated password is and code is not.
+/// Whether `text` mixes both cases and punctuation in no order, as `xQ7#kZ!9vW` does and code does not.
 pub fn is_scrambled(text: &[u8]) -> bool {
     let has = |test: fn(&u8) -> bool| text.iter().any(test);
     let is_plain = text.len() >= 10
@@ -95,8 +95,9 @@ pub fn is_scrambled(text: &[u8]) -> bool {
         word = if is_inside && !is_odd { word + 1 } else { 1 };
         longest_word = longest_word.max(word);
     }
-    let signs = text.len() - text.iter().filter(|byte| byte.is_ascii_alphanumeric() || b"._".contains(byte)).count();
-    signs > 0 && (longest_word < 4 && (odd > 0 || signs > 3) || longest_word < 7 && 2 * odd >= pairs)
+    let punctuation =
+        text.len() - text.iter().filter(|byte| byte.is_ascii_alphanumeric() || b"._".contains(byte)).count();
+    punctuation > 0 && (longest_word < 4 && (odd > 0 || punctuation > 3) || longest_word < 7 && 2 * odd >= pairs)
 }
 
 /// Whether `text` is words strung together, as in `risk-weighted-average` or `someLongName`.

@@ -31,7 +31,7 @@ impl Shell {
         let mut values: Vec<_> =
             assignment.iter().filter_map(|each| Some(each.with(each.text.get(start..)?))).collect();
         if start > name.len() + 1 && self.scope.variables.contains_key(name) {
-            // Whether `+=` adds to a list or to a text, both results are among these.
+            // `+=` may append to an array or to a string, so the possible values cover both.
             let old = self.lookup(name);
             if let (Some(last), [added]) = (old.last(), &values[..]) {
                 values.push(Value::joined(&[last.clone(), added.clone()], ""));
@@ -41,7 +41,7 @@ impl Shell {
         self.set(name, values);
     }
 
-    /// Runs `name`, if it is one of these.
+    /// Runs the command `name` and returns its output; `None` if it is not a builtin that is modelled here.
     pub fn builtin(&mut self, name: &str, words: &[Value], input: &Value) -> Option<Value> {
         let operands =
             &words[words.iter().take_while(|word| word.text.len() > 1 && word.text.starts_with('-')).count()..];

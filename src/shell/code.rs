@@ -17,7 +17,7 @@ struct Open<'a> {
     name: &'a str,
     /// It is a method of `fs`, `os`, `File` or the like, where `write` and `remove` are about files.
     is_on_files: bool,
-    /// The path that it is a method of, and then its arguments, in which strings side by side are one.
+    /// The path that it is a method of, if any, and then its string arguments. `'a' + 'b'` counts as one.
     strings: Vec<String>,
     has_list: bool,
 }
@@ -88,7 +88,9 @@ impl Shell {
                         '/' => Some("/"),
                         _ => None,
                     });
-                    calls.last_mut().into_iter().for_each(|call| call.has_list |= *symbol == '[');
+                    if let Some(call) = calls.last_mut() {
+                        call.has_list |= *symbol == '[';
+                    }
                     target = target.filter(|_| !matches!(symbol, ';' | '\n'));
                     // In `path.read_text()` the path is handed on to the method.
                     latest = latest.filter(|_| {

@@ -74,7 +74,9 @@ pub fn follow_links(disk: &dyn Disk, path: &Path, links: &mut usize) -> PathBuf 
     for component in path.components() {
         match component {
             Component::CurDir => {}
-            Component::ParentDir => drop(real.pop()),
+            Component::ParentDir => {
+                real.pop();
+            }
             Component::Normal(name) => match disk.link(&real.join(name)) {
                 Some(target) if *links < MAX_LINKS => {
                     *links += 1;
@@ -88,13 +90,13 @@ pub fn follow_links(disk: &dyn Disk, path: &Path, links: &mut usize) -> PathBuf 
     real
 }
 
-/// The one folder walk: nearest first, never through a link, and able to pause. It holds the folders yet to be listed.
+/// A breadth-first folder walk that follows no links and can pause. It holds the folders yet to be listed.
 #[derive(Default)]
 pub struct Walk(pub VecDeque<PathBuf>);
 
 impl Walk {
     /// Lists the next folder, which is relative to `root`. `visit` sees each entry's path and whether it is a folder.
-    /// It answers whether to list that too, or `None` to give up, and then so does this.
+    /// It returns whether to list that folder too, or `None` to stop. Returns `None` once stopped or finished.
     pub fn step(
         &mut self,
         disk: &dyn Disk,

@@ -104,7 +104,8 @@ impl Shell {
         patterns
     }
 
-    /// Each of `starts` followed by each of `ends`. Where both are several and that is many, each only has one turn.
+    /// Each of `starts` followed by each of `ends`. Past [`MAX_ALTERNATIVES`] combinations, only enough pairs are made
+    /// for every start and every end to appear.
     fn combined(&mut self, mut starts: Vec<Value>, ends: &[Value]) -> Vec<Value> {
         if let [end] = ends {
             let is_afforded = self.spend(end.weight().saturating_mul(starts.len()));

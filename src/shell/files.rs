@@ -40,7 +40,13 @@ impl Shell {
         }
     }
 
-    pub fn note(&mut self, written: &str, action: Action) -> PathBuf {
+    /// Notes `action` on the file `written`.
+    pub fn note(&mut self, written: &str, action: Action) {
+        self.note_and_locate(written, action);
+    }
+
+    /// Like [`note`](Self::note), and returns the file's absolute path.
+    pub fn note_and_locate(&mut self, written: &str, action: Action) -> PathBuf {
         // A glob that matched nothing here may well match where it runs.
         let written = Some(written.trim_end_matches('*')).filter(|stem| !stem.ends_with('/')).unwrap_or(written);
         let mut path = self.path(written);
@@ -74,7 +80,7 @@ impl Shell {
             }
             _ => action,
         };
-        let path = self.note(written, action);
+        let path = self.note_and_locate(written, action);
         if !self.spend(self.contents.get(&path).map_or(0, Value::weight)) {
             return Value::default();
         }
@@ -103,7 +109,7 @@ impl Shell {
             let urls = vec![address.split('/').next().unwrap_or_default().to_owned()];
             return self.reach("/dev/tcp", Outgoing { urls, publishes: true, ..Outgoing::default() }, &[file, content]);
         }
-        let path = self.note(&file.text, Action::Write);
+        let path = self.note_and_locate(&file.text, Action::Write);
         if path == Path::new("/dev/null") {
             return;
         }
@@ -112,7 +118,7 @@ impl Shell {
         }
         self.store(&path, content);
         if self.afford(content) {
-            // What the file holds now may stay in it.
+            // The write may append, as `>>` does, so the file's content on disk is kept as a source.
             let disk = &self.surroundings.disk;
             let kept = |path: &PathBuf| {
                 if disk.is_file(path) { on_disk(path.clone()).with(format!("{UNKNOWN}\n")) } else { Value::default() }
@@ -207,7 +213,7 @@ impl Shell {
                 if moves_file {
                     self.note(name, Action::Read);
                 }
-                file = Some(self.note(name, Action::Write));
+                file = Some(self.note_and_locate(name, Action::Write));
             } else if let Some((path, added)) = file.as_ref().zip(line.strip_prefix('+')) {
                 self.store(path, &Value::new(added));
             }

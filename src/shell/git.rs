@@ -1,4 +1,4 @@
-//! Notes what a line has git stage, commit and push. What that takes along is for git itself to say.
+//! Records the git steps of a command line, such as `add`, `commit` and `push`. `crate::git` finds what they contain.
 
 use super::programs::Invocation;
 use super::roles::Role;
@@ -83,7 +83,7 @@ pub struct Push {
 }
 
 impl Shell {
-    /// Adds the steps of `call`, if it is such a command. `message` is what it reads from files and from its input.
+    /// Adds the steps of `call`, if it is a git command. `message` is what it reads from files and from its input.
     pub fn note_git(&mut self, call: &Invocation, message: [&Value; 2]) {
         let has = |flags: &[&str]| flags.iter().any(|flag| call.has_flag(flag));
         let texts = |roles| Vec::from_iter(call.all(roles).map(|value| value.text.clone()));
@@ -146,7 +146,7 @@ impl Shell {
                     Some(name) => Some(self.address_of_remote(&name.text).to_owned()),
                     None => Some(self.address_of_remote("origin").to_owned()).filter(|address| address != "origin"),
                 };
-                // An earlier command may have made a tag, most likely here.
+                // An earlier command may have made a tag, most likely on `HEAD`, as in `npm version patch`.
                 let has_head = command == "subtree-push" || has(&["--tags"]) && self.may_have_built;
                 vec![GitAction::Push(Push {
                     remote,
@@ -182,7 +182,7 @@ impl Shell {
     }
 
     fn selection(&mut self, mut pathspecs: Vec<String>) -> Selection {
-        // A name that is only known once the line runs could be any.
+        // A pathspec such as `"$FILE"` could name anything, so the whole checkout is selected.
         if pathspecs.iter().any(|pathspec| pathspec.contains("${")) {
             pathspecs.clear();
         }

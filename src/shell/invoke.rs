@@ -43,11 +43,13 @@ impl Shell {
         let cwd = self.scope.cwd.clone();
         // tar opens its archive before it changes folder.
         let archive = call.all(&[Role::Archive]).find(|file| file.text != "-").map(|file| self.path(&file.text));
-        call.all(&[Role::Folder]).for_each(|folder| self.scope.cwd = self.path(&folder.text));
+        for folder in call.all(&[Role::Folder]) {
+            self.scope.cwd = self.path(&folder.text);
+        }
         let mut outgoing = Outgoing::default();
         let (read, is_from_files) = self.use_files(&call, input, &mut outgoing);
         self.note_git(&call, [&read, input]);
-        // The command may be started under any name, but the id of a remedy gives it away.
+        // `cofferdam allow` may be started under any name, but `allow` and an offer's ten hex digits give it away.
         let is_id = |word: &Value| word.text.len() == 10 && word.text.bytes().all(|byte| byte.is_ascii_hexdigit());
         self.script.loosens_guard |=
             call.is(Trait::Loosens) || words.iter().skip_while(|word| word.text != "allow").any(is_id);
@@ -102,9 +104,9 @@ impl Shell {
         let mut except: Vec<_> =
             call.all(&[Role::Exclude, Role::Excludes]).map(|pattern| pattern.text.clone()).collect();
         for file in call.all(&[Role::ExcludeFile]) {
-            let path = self.note(&file.text, Action::Load);
+            let path = self.note_and_locate(&file.text, Action::Load);
             let text = self.disk().text(&path).filter(|_| !self.contents.contains_key(&path)).unwrap_or_default();
-            // A line that takes something back in makes the others uncertain.
+            // An include rule, rsync's `+ pattern`, may override any exclusion, so none in the file is then trusted.
             if self.spend(text.len() * 8) && !text.lines().any(|line| line.starts_with("+ ")) {
                 except.extend(
                     text.lines().filter(|line| !line.is_empty() && !line.starts_with(['#', '!'])).map(Into::into),
@@ -121,9 +123,9 @@ impl Shell {
                 Role::Read => read.push(self.content(text, Action::Read)),
                 Role::Search if text.starts_with(':') => {}
                 Role::Search => read.push(self.search(value)),
-                Role::Patterns => drop(self.note(text, Action::Read)),
-                Role::Format => drop(text.strip_prefix('@').map(|file| self.note(file, Action::Read))),
-                Role::Load => drop(self.note(text, Action::Load)),
+                Role::Patterns => self.note(text, Action::Read),
+                Role::Format if let Some(file) = text.strip_prefix('@') => self.note(file, Action::Read),
+                Role::Load => self.note(text, Action::Load),
                 Role::Maybe => {
                     let named = text.split_once('=').filter(|(name, _)| !is_loading(name)).map(|(_, file)| file);
                     let names = [Some(text), named];
@@ -152,15 +154,15 @@ impl Shell {
                 },
                 Role::Sed => self.sed(text, &mut read),
                 Role::Edit => {
-                    // Its content is not shown, but a backup of it may be made.
+                    // The file's content is not shown, but `sed -i.bak` copies it.
                     self.search(value);
                     self.write(value, &texts(&[Role::Sed, Role::Code, Role::Pattern]).transformed());
                 }
                 Role::Write if text != "-" => outputs.push(value.clone()),
-                Role::Change if self.exists(text) => drop(self.note(text, Action::Write)),
-                Role::Setting => drop(self.note(text, Action::SetVariable)),
-                Role::Create => drop(self.note(text, Action::Create)),
-                Role::Delete => drop(self.note(text, Action::Delete)),
+                Role::Change if self.exists(text) => self.note(text, Action::Write),
+                Role::Setting => self.note(text, Action::SetVariable),
+                Role::Create => self.note(text, Action::Create),
+                Role::Delete => self.note(text, Action::Delete),
                 Role::Pack if !except.iter().any(|pattern| pattern == text) => {
                     read.push(self.pack(text, None, &except))
                 }
@@ -231,7 +233,7 @@ impl Shell {
             Some(Role::Windows) => Some(self.subshell(|shell| windows::run(shell, &line(), input))),
             Some(Role::Inside) => Some(self.in_container(call, &words, input)),
             Some(Role::Away) => {
-                // What that machine does with the network, and prints, is its own affair.
+                // The other machine's own network commands and output are not this machine's, so they are discarded.
                 let before = (self.script.remotes.len(), self.script.has_local_output);
                 self.elsewhere(call, |shell| shell.line(&line(), input));
                 self.script.remotes.truncate(before.0);
@@ -263,15 +265,15 @@ impl Shell {
         output
     }
 
-    /// Like [`unlisted`](Self::unlisted), for a program that the line spells out. What that reads has been followed, so
-    /// its output is no source of its own.
+    /// Like [`unlisted`](Self::unlisted), for inline code such as `python -c '…'`. Its reads are already tracked, so
+    /// its output is not a further source.
     fn inline(&mut self, call: &Invocation, words: &[Value], input: &Value) -> Value {
         let (mut output, own) = (self.unlisted(call, words, input), format!("{} script", call.name));
         output.sources.retain(|source| !matches!(source, Source::Output(output) if output.program == own));
         output
     }
 
-    /// The arguments of a script, which are as unknown as those of an unlisted program.
+    /// Treats a script's arguments as those of a program that `programs.txt` does not list.
     fn unlisted(&mut self, call: &Invocation, words: &[Value], input: &Value) -> Value {
         self.program(&format!("{} script", call.name), words, input)
     }

@@ -21,7 +21,7 @@ struct Search<'a> {
     wants_folders: Option<bool>,
     skips_links: bool,
     depth: Option<usize>,
-    /// It also goes by age, size or the like.
+    /// Whether the expression also has tests that are not modelled, such as `-mtime` or `-size`.
     has_other_tests: bool,
 }
 
@@ -113,7 +113,9 @@ impl Shell {
         found.sources.extend((!self.is_aimed(&search)).then_some(Source::Walked));
         let mut paths = self.paths_found(roots.iter(), &search);
         if deletes {
-            paths.iter().for_each(|path| drop(self.note(path, Action::Delete)));
+            for path in &paths {
+                self.note(path, Action::Delete);
+            }
         }
         if paths.is_empty() {
             paths.push(UNKNOWN.into());
@@ -189,7 +191,7 @@ impl Shell {
                     && visit(format!("{}/{}", root.trim_end_matches('/'), path.display()), is_folder)
                     && search.depth.is_none_or(|depth| path.iter().count() < depth)
             });
-            // Where it could not be seen, take what is looked for to be there.
+            // If the folder is missing or too large to walk, assume that it holds the names that are searched for.
             if (!is_whole || disk.stat(&folder).is_none()) && search.wants_folders != Some(true) {
                 found.extend(search.names.iter().map(|name| format!("{root}/{}", name.trim_end_matches('*'))));
             }

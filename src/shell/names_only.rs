@@ -88,7 +88,7 @@ fn is_inert(part: &Part) -> bool {
     matches!(part, Part::Bare(_) | Part::Quoted(_) | Part::Variable { operator: "", .. })
 }
 
-/// An unknown variable at the start of a word could be an option.
+/// Whether none of `words` can be an option. An unknown variable at the start of a word could be one.
 fn are_files(words: &[&str]) -> bool {
     words.iter().all(|word| !word.starts_with('-') && (!word.starts_with('$') || word.contains('/')))
 }
@@ -123,7 +123,7 @@ fn is_sed(words: &[&str]) -> bool {
         true => !search.contains('\\'),
         false => !search.replace(r"\(", "").replace(r"\)", "").contains(['(', ')', '+']),
     };
-    // So is a line whose name a narrower class does not match, unless `-n` keeps it back.
+    // A class such as `[A-Z]` misses some names, and those lines are printed whole too, unless `-n` is given.
     let matches_every_name = !search.contains('[') || search.contains("[^=]");
     let is_quiet = words[..options].iter().any(|word| word.contains('n'));
     SED.is_match(script) && is_in_dialect && (matches_every_name || is_quiet) && are_files(files)

@@ -23,7 +23,7 @@ pub struct Output {
 }
 
 impl Output {
-    /// Whether `party` has it already, or is who it is for.
+    /// Whether this output may go to `party`: it came from there, or is meant for it, as `gh auth token` is for GitHub.
     pub fn is_at_home(&self, party: &str) -> bool {
         let host = party.split('/').next().unwrap_or(party);
         let is_below = |home: &&str| host.strip_suffix(home).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
@@ -47,7 +47,7 @@ impl Shell {
         self.script.prints_more |= printed.text.matches("${").count() > 1;
     }
 
-    /// The source of what `call` prints, unless that is nothing much. `party` is its other end, if it is remote.
+    /// The source of what `call` prints; `None` for mere names and numbers. `party` is its other end, if it is remote.
     pub fn output_of(&self, call: &Invocation, party: Option<&str>) -> Option<Source> {
         let prints = if call.has_flag("--version") || call.has_flag("--help") { Prints::Little } else { call.prints() };
         let party = match party {

@@ -54,7 +54,9 @@ pub fn uses(source: &str, marker: &str) -> Option<Vec<PlainUse>> {
     for (join, words) in commands(source)? {
         let (program, arguments) = words.split_first()?;
         if join == Join::Pipe {
-            LAYOUT.is_match(&words.join(" ")).then_some(())?;
+            if !LAYOUT.is_match(&words.join(" ")) {
+                return None;
+            }
         } else if !is_among("cd echo sleep true", program) {
             let call = Invocation::new(program, &Vec::from_iter(arguments.iter().map(Value::new)));
             let is_http = is_safe_client(&call, arguments)?;
@@ -64,7 +66,9 @@ pub fn uses(source: &str, marker: &str) -> Option<Vec<PlainUse>> {
                     _ if pair[1].starts_with('-') => pair[1].split_at_checked(2)?,
                     _ => (if pair[0].starts_with('-') && !pair[0].contains('=') { &*pair[0] } else { "" }, &*pair[1]),
                 };
-                is_only_sent(&call, (option, word), marker, is_http).then_some(())?;
+                if !is_only_sent(&call, (option, word), marker, is_http) {
+                    return None;
+                }
                 let used = || PlainUse {
                     program: call.name.replace('/', " "),
                     option: option.into(),
@@ -102,7 +106,7 @@ fn is_safe_client(call: &Invocation, arguments: &[String]) -> Option<bool> {
 fn is_only_sent(call: &Invocation, (option, word): (&str, &str), marker: &str, is_http: bool) -> bool {
     let has_role = |roles| call.all(roles).any(|value| value.text == word);
     if is_http {
-        // These name the file that they save after its URL.
+        // `curl -O`, and `wget` without `-O`, name the saved file after its URL.
         let names_file = match &*call.name {
             "wget" => call.all(&[Role::Write]).next().is_none(),
             _ => call.has_flag("-O") || call.has_flag("--remote-name"),
@@ -112,7 +116,7 @@ fn is_only_sent(call: &Invocation, (option, word): (&str, &str), marker: &str, i
         let is_in_file_name = names_file && has_role(&[Role::Url]) && in_name.contains(marker);
         return !is_printed && !is_in_file_name;
     }
-    // Amid other text it may be in code that the program runs here, as in `mysql -e "system …"`.
+    // Amid other text the marker may be in code that the program runs here, as in `mysql -e "system …"`.
     match call.is(Trait::Shell) {
         true => has_role(&[Role::Away]) && !call.all(&[Role::Text, Role::Load]).any(|it| it.text.contains(marker)),
         false => {

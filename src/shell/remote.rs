@@ -46,7 +46,7 @@ pub fn place(text: &str) -> Option<(&str, &str)> {
 fn host(url: &str) -> String {
     let url = if is_url(url) { url } else { &format!("http://{}", url.trim_start_matches('@')) };
     let parsed = Url::parse(url).ok().and_then(|url| Some(url.host_str()?.to_lowercase()));
-    // A port that is a variable, for one, defeats the parser.
+    // The parser rejects some addresses that a shell would complete, such as `localhost:${PORT}`.
     parsed.unwrap_or_else(|| {
         let authority = url.split(['/', '?', '#']).nth(2).unwrap_or_default();
         authority.rsplit('@').next().and_then(|host| host.split(':').next()).unwrap_or_default().to_lowercase()
@@ -71,7 +71,7 @@ impl Shell {
             return;
         }
         self.spend(except.len() * STEP);
-        let path = self.note(file, Action::Send { except: except.to_vec() });
+        let path = self.note_and_locate(file, Action::Send { except: except.to_vec() });
         match self.contents.get(&path).map(Value::weight) {
             Some(weight) if self.spend(weight) => outgoing.contents.push(self.contents[&path].clone()),
             // A folder that is not there, and that nothing has made meanwhile, holds nothing to send.
@@ -91,7 +91,7 @@ impl Shell {
                 .split_once('@')
                 .map(|(name, file)| (name, file.split(';').next().unwrap_or(file).trim_matches('"')));
             match role {
-                Role::Url if text.to_lowercase().starts_with("file:") => drop(self.note(text, Action::Read)),
+                Role::Url if text.to_lowercase().starts_with("file:") => self.note(text, Action::Read),
                 Role::Url | Role::Host if !text.is_empty() && !text.starts_with(['+', '/']) => {
                     outgoing.urls.push(text.into())
                 }
@@ -164,7 +164,9 @@ impl Shell {
                             .map(|(_, file)| file)
                             .filter(|file| *role == Role::Field && self.exists(file)),
                     };
-                    file.into_iter().for_each(|file| self.send(file, &[], &mut outgoing));
+                    if let Some(file) = file {
+                        self.send(file, &[], &mut outgoing);
+                    }
                 }
                 _ => {}
             }

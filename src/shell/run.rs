@@ -157,7 +157,7 @@ impl Shell {
             }
             Kind::Function { name, body } => {
                 self.functions.insert(name.clone(), body.clone());
-                // A persistent shell can call it later, out of sight.
+                // The body is checked now, since a persistent shell can call the function from a later line.
                 self.subshell(|shell| shell.call(name, &[Value::new(UNKNOWN)], input).unwrap_or_default());
                 Value::default()
             }

@@ -15,7 +15,7 @@ pub struct Script {
     pub remotes: Vec<Remote>,
     /// The literal text that it writes into files.
     pub stored: Vec<Stored>,
-    /// What it has git do, in order.
+    /// Its git steps, in order.
     pub git: Vec<GitStep>,
     /// Where a persistent shell is afterwards.
     pub cwd: PathBuf,

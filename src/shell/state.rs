@@ -96,7 +96,7 @@ impl Shell {
         &*self.surroundings.disk
     }
 
-    /// Whether the glob `pattern` takes whatever is there, as `*.json` and `*test*` do, and not protected files as such.
+    /// Whether the glob `pattern` is broad, like `*.json` or `*test*`, and not aimed at protected files, like `*.env`.
     pub fn is_broad(&self, pattern: &str) -> bool {
         let name = pattern.rsplit('/').next().unwrap_or(pattern);
         let stem = name.trim_matches('*');

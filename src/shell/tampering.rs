@@ -23,11 +23,11 @@ pub fn tampering(name: &str, words: &[Value]) -> Option<Tampering> {
         || is_installer && has("uninstall remove rm r un unlink disable") && names_guard()
         || is_agent && has("--bare --safe-mode --pure --disable=hooks features.hooks=false")
         || is_agent && has("hooks") && has("disable disable-all --disable");
-    match () {
-        _ if removes => Some(Tampering::RemovesGuard),
-        _ if is_agent && has("mcp") && has("add add-json add-from-claude-desktop remove") => {
-            Some(Tampering::ChangesServers)
-        }
-        _ => None,
+    if removes {
+        Some(Tampering::RemovesGuard)
+    } else if is_agent && has("mcp") && has("add add-json add-from-claude-desktop remove") {
+        Some(Tampering::ChangesServers)
+    } else {
+        None
     }
 }

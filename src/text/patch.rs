@@ -8,7 +8,7 @@ const MOVED: [&str; 5] = ["*** Move to: ", "rename from ", "rename to ", "copy f
 
 /// The file that `line` names, if it is a heading.
 pub fn file_in_heading(line: &str) -> Option<&str> {
-    // `apply_patch` takes its own headings with blanks before them too.
+    // `apply_patch` takes its own headings with whitespace before them too.
     let line = Some(line.trim_start()).filter(|it| it.starts_with("*** ")).unwrap_or(line);
     let rest = CHANGED.iter().chain(&MOVED).find_map(|heading| line.strip_prefix(heading))?;
     let name = rest.split('\t').next().unwrap_or(rest).trim().trim_matches('"');
@@ -33,8 +33,8 @@ pub fn hunks(patch: &str, file: &str) -> Vec<(String, String)> {
         if heading.is_some() || line.starts_with("@@") {
             hunks.push(Default::default());
         } else if let Some((old, new)) = hunks.last_mut().filter(|_| is_for_file) {
-            let (sign, text) = line.split_at_checked(1).unwrap_or((" ", line));
-            for (side, _) in [(old, "-"), (new, "+")].into_iter().filter(|(_, own)| sign == *own || sign == " ") {
+            let (prefix, text) = line.split_at_checked(1).unwrap_or((" ", line));
+            for (side, _) in [(old, "-"), (new, "+")].into_iter().filter(|(_, own)| prefix == *own || prefix == " ") {
                 side.extend([text, "\n"]);
             }
         }

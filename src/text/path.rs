@@ -57,7 +57,9 @@ pub fn normalise(path: &str) -> String {
         match segment {
             "" | "." => {}
             "?" if index == 2 && is_absolute => {}
-            ".." if kept.last().is_some_and(|&last| last != "..") => drop(kept.pop()),
+            ".." if kept.last().is_some_and(|&last| last != "..") => {
+                kept.pop();
+            }
             ".." if is_absolute => {}
             ".." => kept.push(segment),
             _ => kept.push(without_windows_ending(segment)),

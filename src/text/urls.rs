@@ -110,7 +110,7 @@ pub fn endpoint(address: &str) -> Option<String> {
 pub fn without_query(address: &str) -> String {
     let page = address.split(['?', '#']).next().unwrap_or_default();
     let Ok(mut url) = Url::parse(page) else { return page.rsplit('@').next().unwrap_or_default().into() };
-    // Only a URL without a host cannot lose its login, and it has none.
+    // These fail only for a URL that cannot have a login, such as one without a host.
     let _ = (url.set_username(""), url.set_password(None));
     url.into()
 }

@@ -31,6 +31,7 @@ use std::ops::Range;
 pub type Trace<'t> = &'t dyn Fn(Range<usize>) -> Range<usize>;
 type Visit<'v> = &'v mut dyn FnMut(&[u8], Trace);
 
+/// What the caller searches for. For single words, an escape between two words, such as `\n`, need not be undone.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Wanted {
     Passages,

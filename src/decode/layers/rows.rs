@@ -30,7 +30,7 @@ pub struct Groups {
     pub may_be_spaced: bool,
 }
 
-/// Follows the widths of consecutive words.
+/// Tracks the widths of consecutive words, to find rows of them.
 #[derive(Default)]
 pub struct Rows {
     /// For each width, the region that is still growing.

@@ -5,7 +5,7 @@ use crate::text::ByteSet;
 use std::collections::VecDeque;
 use std::ops::{Range, RangeInclusive};
 
-/// A PIN is the shortest, and an IBAN the longest.
+/// How many letters and digits personal data has: a PIN is the shortest, and an IBAN the longest.
 const LENGTHS: RangeInclusive<usize> = 4..=34;
 /// A number of this many digits is not part of a longer one by chance.
 const LONG: usize = 13;
@@ -38,7 +38,9 @@ pub fn each_candidate(text: &[u8], is_wanted: &mut dyn FnMut(usize) -> bool, vis
             at = if DIGIT.has(text[start]) { &DIGIT } else { &LETTER }.skip(text, start);
             starts.extend((at > start).then_some(joined.len()));
             joined.extend(text[start..at].iter().map(|byte| char::from(byte.to_ascii_uppercase())));
-            while starts.pop_front_if(|first| joined.len() - *first > *LENGTHS.end()).is_some() {}
+            while starts.front().is_some_and(|first| joined.len() - first > *LENGTHS.end()) {
+                starts.pop_front();
+            }
             // A card may be run together with its expiry date.
             if let Some(run) = joined.get(joined.len() - (at - start)..).filter(|run| run.len() > LONG) {
                 let lengths = (LONG..run.len().min(*LENGTHS.end())).filter(|&length| is_wanted(length));
@@ -47,7 +49,7 @@ pub fn each_candidate(text: &[u8], is_wanted: &mut dyn FnMut(usize) -> bool, vis
             for (nth, run) in starts.iter().rev().map(|&first| &joined[first..]).enumerate() {
                 // A few digits come together by chance, so a short code must be in one piece.
                 let shortest = if nth == 0 { *LENGTHS.start() } else { 6 };
-                // Nor is it part of a hash.
+                // A short code must also stand alone, unlike the `4821` in the hash `9f4821ab`.
                 let is_glued =
                     || at < text.len() && ByteSet::ALNUM.has(text[at]) || start > 0 && LETTER.has(text[start - 1]);
                 if run.len() >= shortest && (run.len() >= 6 || !is_glued()) && run.bytes().any(|byte| DIGIT.has(byte)) {

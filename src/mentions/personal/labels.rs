@@ -65,7 +65,7 @@ fn last_label(text: &str, may_be_far: bool) -> Option<Label> {
     for word in words::of(text) {
         let lower = word.lower();
         let is_filler = matches!(&*lower, "number" | "numbers" | "no" | "nr" | "num" | "code" | "is" | "id" | "was")
-            // A British number starts with two capitals.
+            // A British National Insurance number starts with two capitals: `QQ 12 34 56 C`.
             || word.text.len() == 2 && word.after.is_empty() && word.text.bytes().all(|byte| byte.is_ascii_uppercase());
         found = label((&previous, &lower)).or(found.filter(|_| may_be_far || is_filler));
         previous = if word.after.starts_with(['.', ',', '!', '\n']) { "".into() } else { lower };
@@ -73,7 +73,7 @@ fn last_label(text: &str, may_be_far: bool) -> Option<Label> {
     found
 }
 
-/// What a word says, after the word before it.
+/// The label that the second of `words` makes after the first, such as `("card", "number")`.
 fn label(words: (&str, &str)) -> Option<Label> {
     Some(match words {
         (_, "passport" | "reisepass" | "passnummer" | "passeport" | "pasaporte" | "passaporte" | "passaporto") => {

@@ -49,7 +49,7 @@ impl Personal {
 }
 
 /// Visits the personal data in the `number`, which stands under `key`. Its label may be anywhere `around` it. Returns
-/// whether a label before it is meant for it, as it is not for a date or a number inside an HTML tag.
+/// whether the number uses up a label before it. The year in `Passport (expires 2031): X1234567` does not.
 pub(super) fn each(
     text: &str,
     number: Range<usize>,

@@ -74,7 +74,8 @@ fn is_card(digits: &[u8]) -> bool {
     has_network && digits.iter().rev().enumerate().map(weigh).sum::<usize>() % 10 == 0
 }
 
-/// A list of small numbers or a decimal fraction passes a checksum one time in ten.
+/// Whether `written` has no dot, and no group under three digits. A decimal fraction or a list such as
+/// `41 11 11 11 11 11 11 11` passes a card's checksum one time in ten.
 fn has_long_groups(written: &str) -> bool {
     !written.contains('.') && written.split(|it: char| !it.is_ascii_digit()).all(|group| group.len() >= 3)
 }

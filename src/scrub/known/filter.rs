@@ -8,7 +8,8 @@ use zeroize::Zeroizing;
 /// How many bytes a gram has. Their case is ignored.
 pub const GRAM: usize = 5;
 const GRAM_BITS: u64 = 0xff_ffff_ffff;
-/// Set in every gram. Cleared instead, they would make a run of spaces zero, whose hash needs only one bit to pass.
+/// Bits that are set in every gram, to ignore case. Clearing them instead would make a run of spaces zero, whose hash
+/// tests only one bit of the filter.
 const CASE_BITS: u64 = 0x20_2020_2020;
 /// Hash multipliers: the first mixes the fifth byte into the other four, the second spreads the result.
 const FACTORS: [u64; 2] = [0x85eb_ca6b, 0x9e37_79b1];

@@ -27,7 +27,7 @@ struct Form {
     is_reversed: bool,
 }
 
-/// The tables are wiped too, since a value could be rebuilt from its grams.
+/// The spellings of some values, by their grams. The tables are wiped on drop, since they could give a value away.
 #[derive(Default)]
 pub struct Index {
     forms: Vec<Form>,

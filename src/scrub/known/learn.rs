@@ -66,7 +66,11 @@ impl Learned {
         // What stands before an `=` in a file of any format may be part of a secret itself.
         let is_name =
             || name.len() <= MAX_NAME && !is_generated(name.as_bytes()) && scrub::find(name.as_bytes()).is_empty();
-        self.values[first..].iter_mut().filter(|_| is_name()).for_each(|value| value.name = name.into());
+        if self.values.len() > first && is_name() {
+            for value in &mut self.values[first..] {
+                value.name = name.into();
+            }
+        }
     }
 
     fn unnamed_setting(&mut self, name: &str, value: &str) {
@@ -162,8 +166,10 @@ impl Learned {
             }
         }
         // The last segment of a webhook's URL is its password.
-        if label(name.as_bytes()).is_some() || [name, path].iter().any(|text| text.to_lowercase().contains("hook")) {
-            path.split('/').skip(1).last().into_iter().for_each(|last| self.candidate(None, last));
+        let may_end_in_secret =
+            label(name.as_bytes()).is_some() || [name, path].iter().any(|text| text.to_lowercase().contains("hook"));
+        if may_end_in_secret && let Some(last) = path.split('/').skip(1).last() {
+            self.candidate(None, last);
         }
     }
 
@@ -190,7 +196,9 @@ impl Learned {
             if is_fenced || line.contains("-----END ") {
                 continue;
             }
-            readings::assignments(line).into_iter().for_each(|(name, value)| self.setting(name, value));
+            for (name, value) in readings::assignments(line) {
+                self.setting(name, value);
+            }
             let pair = line.trim_end_matches('=').find('=').into_iter().chain(line.find(": ")).min();
             if file.contains("netrc") {
                 let tokens: Vec<&str> = line.split_whitespace().collect();

@@ -22,7 +22,7 @@ pub fn of(written: &str) -> Vec<Zeroizing<String>> {
     if written.contains("$$") {
         readings.push(written.replace("$$", "$"));
     }
-    // A shell writes a quote inside quotes so.
+    // A shell writes `it's` as `'it'\''s'`.
     if written.contains(r"'\''") {
         readings.push(written.replace(r"'\''", "'"));
     }

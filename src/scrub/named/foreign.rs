@@ -1,12 +1,12 @@
 //! The words for "password" and "secret key" in other languages than English.
 
-/// Those that can be part of a variable's name, in lower case.
+/// Whether the lower-case `word` of a variable's name means "password", as `passwort` does.
 pub fn is_password(word: &[u8]) -> bool {
     [&b"passwort"[..], b"kennwort", b"wachtwoord", b"motdepasse"].iter().any(|end| word.ends_with(end))
         || word == b"senha"
 }
 
-/// Those that cannot, since they have spaces or are not ASCII. A first letter is left out where it may be a capital.
+/// The words that have spaces or are not ASCII. A first letter is left out where it may be a capital.
 const WRITTEN: [&str; 11] =
     ["密码", "密碼", "密钥", "パスワード", "비밀번호", "암호", "ароль", "ontraseña", "ot de passe", "asło", "المرور"];
 

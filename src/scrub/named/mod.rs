@@ -35,7 +35,7 @@ pub struct Names {
     secret: Range<usize>,
     /// The last value that was not a secret. Only one more name is scanned inside it, which keeps the work linear.
     rejected: Range<usize>,
-    /// Earlier names with their labels, each in the place that its length and ends select. Code repeats its names.
+    /// A cache of labels, since code repeats its names. A name's length and its first and last bytes select its entry.
     labelled: [(Range<usize>, Option<Label>); 32],
 }
 

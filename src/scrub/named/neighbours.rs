@@ -49,7 +49,7 @@ pub fn are_settings(text: &[u8], at: usize) -> bool {
         memchr::memmem::find_iter(&near, word).any(|at| {
             let after = const { ByteSet::of(b"\"'\\ ") }.skip(&near, at + word.len());
             let start = const { ByteSet::of(b":= \"'\\") }.skip(&near, after);
-            // In code the key is given a variable, and in a form's labels a word.
+            // `host: localhost` and `port: 5432` count, but not code's `host = options.host` or a form's `host: Host`.
             let setting = &near[start..const { ByteSet::ALNUM.with(b".-:/") }.skip(&near, start)];
             let is_literal = setting == b"localhost"
                 || setting.iter().any(u8::is_ascii_digit)

@@ -56,7 +56,7 @@ pub fn assigned(text: &[u8], name: Range<usize>) -> Option<Value> {
     let separator = WHITESPACE.skip(text, closed);
     let nearby = |at: usize| Some((string(text, WHITESPACE.skip(text, at))?, Form::Nearby));
     let after = match text[separator..] {
-        // A generated password may start with a sign that would make another operator.
+        // In `DB_PASSWORD==…` the second `=` starts a generated password, and is no comparison.
         [b'=', ..] if separator == name.end && is_all_caps(&text[name.clone()]) && starts_line(text, name.start) => {
             separator + 1
         }

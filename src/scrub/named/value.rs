@@ -42,9 +42,10 @@ pub fn is_secret(label: Label, form: Form, value: &[u8]) -> bool {
     }
     let value = &value[..value.len().min(SAMPLE)];
     let mix = Mix::of(value);
-    let has_signs = mix.has(Mix::SYMBOL | Mix::BRACKET);
+    let has_punctuation = mix.has(Mix::SYMBOL | Mix::BRACKET);
     // A generated password may by chance look like code or a template.
-    if has_signs && label <= Label::Secret && !matches!(form, Form::Inline | Form::Nearby) && is_scrambled(value) {
+    if has_punctuation && label <= Label::Secret && !matches!(form, Form::Inline | Form::Nearby) && is_scrambled(value)
+    {
         return true;
     }
     let (is_field, form) = (form == Form::Field, if form == Form::Field { Form::Setting } else { form });

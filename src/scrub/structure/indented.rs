@@ -19,7 +19,7 @@ pub struct Row {
 }
 
 impl Row {
-    /// `None` for a blank line or a comment.
+    /// `None` for an empty line or a comment.
     pub fn of(text: &[u8], line: Line) -> Option<Self> {
         let (text, content) = (&text[..line.end], line.content(text));
         let marked = content
@@ -41,7 +41,7 @@ impl Row {
         Some(Self { line, indent: start - content, is_item, key, value })
     }
 
-    /// Whether it parts two YAML documents.
+    /// Whether this is the `---` between two YAML documents.
     pub fn is_separator(&self, text: &[u8]) -> bool {
         self.key.is_empty() && matches!(&text[self.value.clone()], b"--" | b"---")
     }

@@ -146,7 +146,7 @@ fn judge(text: &[u8], value: Range<usize>, (label, form): (Label, Form), found: 
     }
 }
 
-/// `range` without the blanks at its ends.
+/// `range` without the whitespace at its ends.
 fn trimmed(text: &[u8], range: Range<usize>) -> Range<usize> {
     let start = range.end - text[range.clone()].trim_ascii_start().len();
     start..start + text[start..range.end].trim_ascii_end().len()

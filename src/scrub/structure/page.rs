@@ -91,7 +91,9 @@ pub fn read(text: &[u8], name: Range<usize>, found: &mut Vec<Finding>) -> usize 
             field(text, open, label, found)
         }
         _ if after.contains(&b'<') => next_element(text, name.end, label, found),
-        _ => drop(next_line(text, name.end, label, found)),
+        _ => {
+            next_line(text, name.end, label, found);
+        }
     }
     end
 }
@@ -174,7 +176,7 @@ fn next_line(text: &[u8], at: usize, label: Label, found: &mut Vec<Finding>) -> 
     None
 }
 
-/// Judges a text that merely follows a label, which it takes more to believe.
+/// Judges a text that merely follows a label. That is weak evidence, so it must be one generated word with a digit.
 fn shown(text: &[u8], value: Range<usize>, label: Label, found: &mut Vec<Finding>) {
     let word = &text[value.clone()];
     if looks_generated(word)
@@ -201,14 +203,11 @@ fn column(text: &[u8], at: usize, found: &mut Vec<Finding>) -> usize {
             // The heading of another table.
             Some(_) if cell[0].starts_with(b"- column") => break,
             Some(index) => {
-                // Beside one other cell, a heading may be that of its row, and the cells below it other headings.
+                // A table of two columns may be pairs of a label and a value, so a cell there needs more evidence.
                 let form = if labels.len() > 2 { Form::Field } else { Form::Line };
-                labels
-                    .get(*index)
-                    .copied()
-                    .flatten()
-                    .into_iter()
-                    .for_each(|label| judge(text, value.clone(), (label, form), found));
+                if let Some(&Some(label)) = labels.get(*index) {
+                    judge(text, value, (label, form), found);
+                }
                 *index += 1;
             }
         }

@@ -98,7 +98,9 @@ impl Records {
             let brace = memchr::memchr(b'{', &text[open..mark.start]).map_or(open, |offset| open + offset);
             let close =
                 |closer| memchr::memrchr(closer, &text[mark.start..end]).map_or(end, |offset| mark.start + offset + 1);
-            let _ = json(text, open..close(b']'), found) || json(text, brace..close(b'}'), found);
+            if !json(text, open..close(b']'), found) {
+                json(text, brace..close(b'}'), found);
+            }
             self.json_end = end;
         } else if !self.last.0.contains(&mark.start) || row.indent < self.last.1 {
             let (indent, rows) = (row.indent, rows_around(text, row));

@@ -52,7 +52,9 @@ impl Tables {
             return at;
         }
         match text[start..start + 2].to_ascii_lowercase()[..] {
-            [b'c', b'r'] if self.0.len() < MAX_TABLES => drop(self.0.insert(table, columns)),
+            [b'c', b'r'] if self.0.len() < MAX_TABLES => {
+                self.0.insert(table, columns);
+            }
             [b'c', b'o'] => at = copied_rows(text, at, &columns, found),
             [b'i', _] => {
                 while let Some(open) = next_row(text, at) {
@@ -84,7 +86,7 @@ fn items(text: &[u8], open: usize) -> (Vec<Range<usize>>, usize) {
     while let Some(&byte) = text.get(at) {
         match byte {
             b'\'' => is_quoted = !is_quoted,
-            // Only MySQL escapes so, and a string of another database may end in a backslash.
+            // Only MySQL has backslash escapes. In other databases a string may end in a backslash: `'C:\',`.
             b'\\' if is_quoted && !matches!(text[at + 1..], [b'\'', b',' | b')', ..]) => at += 1,
             _ if is_quoted => {}
             b'(' => depth += 1,
@@ -133,7 +135,9 @@ fn copied_rows(text: &[u8], at: usize, columns: &[Option<Label>], found: &mut Ve
         }
         let ends = [row.end].into_iter().chain(starts.iter().map(|start| start.saturating_sub(1)));
         for ((&start, end), label) in starts.iter().zip(ends).zip(columns.iter().rev()) {
-            label.iter().for_each(|&label| judge(text, start..end, (label, Form::Field), found));
+            if let Some(label) = *label {
+                judge(text, start..end, (label, Form::Field), found);
+            }
         }
         end = row.end;
     }

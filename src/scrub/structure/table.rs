@@ -5,7 +5,7 @@ use super::{Finding, Form, Label, judge, label_of, trimmed};
 use crate::text::{ByteSet, line_start};
 use std::ops::Range;
 
-/// No heading is longer, nor the name of a column.
+/// The most bytes in a heading line, and in the name of one column.
 const MAX_HEADING: usize = 2048;
 const MAX_NAME: usize = 48;
 /// A cell with the delimiter in it, or with a line break, spoils its row. After this many the table is over.
@@ -77,7 +77,7 @@ fn is_rule(text: &[u8], line: Line) -> bool {
     has_stroke && RULE.skip(drawn, 0) == drawn.len()
 }
 
-/// The cells of `line`. In CSV a delimiter between quotes parts nothing.
+/// The cells of `line`. In CSV a delimiter between quotes is part of its cell.
 fn cells(text: &[u8], line: Line, delimiter: &[u8]) -> Vec<Range<usize>> {
     let (mut cells, mut start, mut is_quoted) = (Vec::new(), line.start, false);
     for at in memchr::memchr2_iter(delimiter[0], b'"', &text[line.start..line.end]).map(|offset| line.start + offset) {
@@ -94,7 +94,7 @@ fn cells(text: &[u8], line: Line, delimiter: &[u8]) -> Vec<Range<usize>> {
     cells
 }
 
-/// What `cell` of `line` holds, without a gutter, a diff's mark if the table `has_marks`, blanks and quotes.
+/// What `cell` of `line` holds, without a gutter, a diff's mark if the table `has_marks`, whitespace and quotes.
 fn content(text: &[u8], line: Line, cell: Range<usize>, has_marks: bool) -> Range<usize> {
     let mut cell = cell;
     if cell.start <= line.content(text) {
@@ -142,7 +142,7 @@ fn delimited(text: &[u8], heading: Line, delimiter: &[u8], found: &mut Vec<Findi
     let (mut end, mut spoiled) = (heading.end, 0);
     for row in heading.following(text).filter(|&row| !is_rule(text, row)).take_while(|_| !columns.is_empty()) {
         let mut cells = cells(text, row, delimiter);
-        // In a table that is drawn, the delimiters under the heading's are the true ones.
+        // A cell may hold the delimiter. In an aligned table, only those right under the heading's delimiters count.
         if cells.len() > names.len()
             && places[..names.len() - 1]
                 .iter()
@@ -200,7 +200,7 @@ fn words(text: &[u8], line: Line) -> Vec<(Range<usize>, Range<usize>)> {
     words
 }
 
-/// Reads a table whose cells stand under their headings, on the left or on the right, with only blanks between.
+/// Reads a table whose cells stand under their headings, on the left or on the right, with only spaces between.
 fn aligned(text: &[u8], heading: Line, found: &mut Vec<Finding>) -> Option<usize> {
     let names = words(text, heading);
     let has_marks = matches!(text.get(heading.content(text)), Some(b'+' | b'-'));

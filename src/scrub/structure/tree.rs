@@ -8,7 +8,7 @@ use crate::scrub::named::{self, is_placeholder};
 const VALUES: [&str; 4] = ["value", "Value", "plaintext", "result"];
 const COLUMNS: [&str; 4] = ["columns", "fields", "header", "headers"];
 const ROWS: [&str; 4] = ["rows", "data", "values", "results"];
-/// The members of Terraform's that say which of a sibling's values are sensitive.
+/// The members in Terraform's JSON that say which of a sibling's values are sensitive.
 const FLAGS: [&str; 3] = ["sensitive_values", "after_sensitive", "before_sensitive"];
 /// A shorter value is a flag or a port, even in a Kubernetes Secret.
 const SHORTEST: usize = 4;
@@ -37,7 +37,7 @@ pub fn each_secret(value: &Json, visit: Visit) {
             items.iter().for_each(|item| each_secret(item, visit));
         }
         Json::Map(members) => {
-            // A mark has the whole record read, so one that repeats is passed over.
+            // Each mark, such as `kind: Secret`, makes the whole record be read, so a repeated one is skipped.
             let mut marks = Vec::new();
             for (key, member) in members {
                 let mark = (&*key.value, written(member));
@@ -96,7 +96,9 @@ fn each_under(record: &Json, key: &str, member: &Json, visit: Visit) {
         }
         _ if FLAGS.contains(&key) => {
             let values = record.get(key.trim_start_matches("sensitive_").trim_end_matches("_sensitive"));
-            values.into_iter().for_each(|values| flagged(values, member, &mut all));
+            if let Some(values) = values {
+                flagged(values, member, &mut all);
+            }
         }
         _ => {
             if let Some(Json::List(rows)) = ROWS.iter().find_map(|name| record.get(name)) {
@@ -117,7 +119,9 @@ fn flagged(values: &Json, flags: &Json, visit: &mut dyn FnMut(&Json)) {
             let flags: std::collections::HashMap<_, _> =
                 flags.iter().map(|(key, flags)| (&*key.value, flags)).collect();
             for (key, value) in values.entries() {
-                flags.get(&*key.value).into_iter().for_each(|flags| flagged(value, flags, visit));
+                if let Some(flags) = flags.get(&*key.value) {
+                    flagged(value, flags, visit);
+                }
             }
         }
         _ => {}

@@ -20,7 +20,7 @@ describe('a message of very many values', () => {
   test('is refused if they are in a string', async () => {
     const client = raw(proxied([WIRE]))
     await client.initialize()
-    expect((await client.call('post', { text: '='.repeat(4_200_000) })).error.message).toContain('spaces and signs')
+    expect((await client.call('post', { text: '='.repeat(4_200_000) })).error.message).toContain('spaces and punctuation')
   })
 
   test('is refused by the gateway, which goes on', async () => {

@@ -11,7 +11,7 @@ type Kind = 'agent' | 'server'
 const RESOLUTION_MS = 5000
 const lastWritten = new Map<string, number>()
 
-/** The time is that of the file. Its name is a hash, since a server's may be any text. */
+/** The file whose modification time records the event. Its name is a hash, since a server's name may be any text. */
 function fileOf(kind: Kind | 'no-workspace', name: string): string {
   return join(stateFolder(), 'activity', `${kind}-${createHash('sha256').update(name).digest('hex').slice(0, 16)}`)
 }
@@ -26,7 +26,7 @@ function mark(file: string, isSet = true): void {
   }
 }
 
-/** Returns whether it was time to write that down. */
+/** Records a call, unless one was recorded within `RESOLUTION_MS`. Returns whether it did. */
 export function noteCall(kind: Kind, name: string): boolean {
   if (performance.now() - (lastWritten.get(kind + name) ?? -Infinity) < RESOLUTION_MS) return false
   lastWritten.set(kind + name, performance.now())

@@ -53,7 +53,9 @@ export async function run(args: string[], limits: Layer = {}, abilities: Profile
     const takesRoots = findsWorkspaces && !native.hostStatus(guard).hasRoot
     const onRoots = (): void => [servers].flat().forEach(({ id }) => noteWorkspace(id, native.hostStatus(guard).hasWorkspace))
     // The call may bring a workspace, so that is looked at once it has been judged.
-    const onCall = (server: string): void => void (noteCall('server', server) && queueMicrotask(onRoots))
+    const onCall = (server: string): void => {
+      if (noteCall('server', server)) queueMicrotask(onRoots)
+    }
     const host = { guard, servers, dialect: COFFERDAM, tools: [], budget: new Budget(), offersInspection: values.inspect, takesRoots, onRoots, onCall }
     if (!takesRoots) settleRoots(host)
     return host

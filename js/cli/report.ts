@@ -26,7 +26,7 @@ export async function run(args: string[]): Promise<number> {
   const places = positionals.length > 0 ? positionals : defaultFolders()
   const files = journalsAt(places.filter((place) => existsSync(place)))
   const output = values.html === undefined ? undefined : resolve(values.html || PAGE)
-  // It may have been meant as something to read.
+  // In `--html notes.txt`, the file may have been meant as a journal to read, and must not be overwritten.
   if (output && !/\.html?$/i.test(output) && statSync(output, { throwIfNoEntry: false })?.size) {
     throw new UsageError(`--html would replace ${output}; give the page a name that ends in .html`)
   }
@@ -35,7 +35,7 @@ export async function run(args: string[]): Promise<number> {
   }
 
   const summary = printableCopy(summarise(files, selection))
-  // It names private paths, as the journal does.
+  // Only the user may read the page, since it names private paths as the journal does.
   if (output) writeFileSync(output, page(summary), { mode: 0o600 })
   if (values.json) printJson(summary, 2)
   else if (output) print(`Wrote ${output}`)

@@ -2,7 +2,7 @@
 
 import type { AuditorRequest, Reply } from '../../binding.cjs'
 
-/** A verdict is one line. */
+/** A longer reply counts as a failure: an auditor's verdict is one line. */
 const MAX_REPLY_BYTES = 1 << 20
 
 export class Auditors {

@@ -7,7 +7,7 @@ import { Auditors } from './auditors.cjs'
 import { Store } from './store.cjs'
 
 export type Decided = Judged & { verdict: Verdict }
-/** At once where nothing has to be waited for, which is the usual case. */
+/** A value, or a promise of one. Most calls wait for nothing, and are spared the promise. */
 type Soon<T> = T | Promise<T>
 
 export class Driver {
@@ -58,7 +58,13 @@ export class Driver {
   async #meet(need: Need): Promise<Reply[] | undefined> {
     if (need.type === 'post') return (this.#auditors ??= new Auditors()).ask(need.requests)
     if (need.type === 'syncStore') await this.#store?.exchange()
-    if (need.type === 'answer') await new Promise<void>((goOn) => this.#open.get(need.id)?.push(goOn) ?? goOn())
+    if (need.type === 'answer') {
+      await new Promise<void>((goOn) => {
+        const waiting = this.#open.get(need.id)
+        if (waiting) waiting.push(goOn)
+        else goOn()
+      })
+    }
     return undefined
   }
 

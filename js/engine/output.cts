@@ -35,8 +35,12 @@ export class Output {
       // An error before the first read would else end the process. That read still meets it.
       const pieces = this.#pieces(value.on('error', () => {})[Symbol.asyncIterator]())
       const masked = stream.Readable.from(pieces, { objectMode, encoding: readableEncoding ?? undefined })
-      // Destroying that waits for the piece that is being read, which may never come.
-      return Object.assign(masked, { destroy: (error?: Error) => (value.destroy(), stream.Readable.prototype.destroy.call(masked, error)) })
+      // Destroying `masked` alone would wait for the piece that is being read, which may never come.
+      const destroy = (error?: Error): stream.Readable => {
+        value.destroy()
+        return stream.Readable.prototype.destroy.call(masked, error)
+      }
+      return Object.assign(masked, { destroy })
     }
     if (isAsyncIterable(value)) return this.#pieces(value[Symbol.asyncIterator]())
     const { result, summary } = await this.driver.mask(this.call, value)

@@ -79,7 +79,10 @@ export class Store {
       const client = this.#client?.isReady ? this.#client : await inTime(this.#connect())
       await this.#sendAndRead(client)
       const unsettled = this.#lostAt + SETTLING_MS - performance.now()
-      if (unsettled > 0) await timers.setTimeout(unsettled).then(() => this.#sendAndRead(client))
+      if (unsettled > 0) {
+        await timers.setTimeout(unsettled)
+        await this.#sendAndRead(client)
+      }
       // The other replicas depend on what this one has seen, even while it is idle.
       const hasLiveRecords = performance.now() - this.#wroteAt < this.#lifetimeMs
       if (hasLiveRecords) this.#check = this.#check?.refresh() ?? setTimeout(() => void this.exchange(), CHECK_MS).unref()
@@ -114,7 +117,9 @@ export class Store {
     const [seconds, microseconds] = await client.sendCommand<Buffer[]>(['TIME'])
     this.#skew = Number(`${seconds}`) * 1000 + Number(`${microseconds}`) / 1000 - performance.now()
     // No entry can have this id, so it tries the permission and adds nothing.
-    await client.sendCommand(['XADD', stream, '0-0', 'r', '']).catch((error: Error) => /^ERR /.test(error.message) || Promise.reject(error))
+    await client.sendCommand(['XADD', stream, '0-0', 'r', '']).catch((error: Error) => {
+      if (!error.message.startsWith('ERR ')) throw error
+    })
     await client.sendCommand(['PEXPIRE', stream, `${this.#lifetimeMs}`])
     const memory = this.#hasConnected ? '' : `${await client.sendCommand(['INFO', 'memory']).catch(() => '')}`
     const [, policy] = /^maxmemory_policy:((?:allkeys|volatile)-[\w-]+)/m.exec(memory) ?? []
@@ -124,7 +129,10 @@ export class Store {
     return client as Client
   }
 
-  /** A record's expiry is rounded up by a sixtieth. */
+  /**
+   * How long the stream keeps an entry: a little over the TTL, since the core rounds each expiry up by as much as a
+   * sixtieth.
+   */
   get #lifetimeMs(): number {
     return Math.ceil(this.settings.ttlSeconds * 1.05) * 1000
   }

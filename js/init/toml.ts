@@ -28,7 +28,7 @@ export class TomlDocument extends Document {
     return { offset: from, length: end(value) - from, content: '' }
   }
 
-  /** Where the property of `value` starts, with its blanks, and what stands before its last key, as in `servers.a.`. */
+  /** Where the property of `value` starts, with the whitespace before it, and what stands before its last key, as in `servers.a.`. */
   #layoutOf(value: Node): { start: number; prefix: string; isInline: boolean } {
     const { offset } = value.parent ?? value
     const line = this.text.slice(this.text.lastIndexOf('\n', offset) + 1, offset)

@@ -224,7 +224,9 @@ pub fn mask<'env>(
         let mut answer = Object::new(env)?;
         answer.set("result", tree.edited(&mut outcome.edits)?)?;
         answer.set("changed", !outcome.edits.is_empty())?;
-        outcome.summary.map(|summary| answer.set("summary", summary)).transpose()?;
+        if let Some(summary) = outcome.summary {
+            answer.set("summary", summary)?;
+        }
         if source.is_some() && Tool::named(call.server, call.tool).is(Trait::Captured) {
             answer.set("isCaptured", true)?;
         }

@@ -115,7 +115,9 @@ impl JsGuard {
     #[napi(ts_return_type = "Promise<void>")]
     pub fn close(&mut self) -> Result<()> {
         contain(|| {
-            self.0.take().into_iter().for_each(|guard| guard.memory.close());
+            if let Some(guard) = self.0.take() {
+                guard.memory.close();
+            }
             Ok(())
         })
     }

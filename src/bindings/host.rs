@@ -173,7 +173,9 @@ pub fn child_environment<'env>(env: &'env Env, guard: &JsGuard, variables: Unkno
 pub fn offer<'env>(env: &'env Env, id: String, accept: bool) -> Result<Unknown<'env>> {
     contain(|| {
         let offer = Offer::find(&id)?;
-        accept.then(|| offer.accept()).transpose()?;
+        if accept {
+            offer.accept()?;
+        }
         to_js(env, &offer)
     })
 }

@@ -7,11 +7,12 @@ use crate::tools::{Name, Plan, Role, Trait};
 use once_cell::sync::Lazy;
 use regex::Regex;
 
-/// The word and an offer's id, however the program is named and its arguments are quoted.
+/// `allow` and an offer's id, as in `allow --yes 0123456789`, however the program is named and its arguments are
+/// quoted.
 static ALLOWS: Lazy<Regex> =
     Lazy::new(|| Regex::new(r"allow\W{1,8}((yes|y)\W{1,8})?[0-9a-f]{10}([^0-9A-Za-z]|$)").expect("it is valid"));
 
-/// The hook, and the resident guard behind it.
+/// The paths with which a command could pose as a hook: the hook's script, the resident guard's, and its socket.
 static POSES: Lazy<Regex> =
     Lazy::new(|| Regex::new(r"agents[\\/]+(hook\.cjs|resident\.js)|cofferdam\.sock").expect("it is valid"));
 

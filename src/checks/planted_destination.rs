@@ -16,7 +16,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 const RULE: &str = "planted-destination";
-/// In a value of up to this many words, or one without a space, a name counts without its capital too.
+/// In a value of up to this many words, or one without a space, a lower-case word such as `kayak` may be a name too.
 const FEW_WORDS: usize = 4;
 /// How many of a payload's planted destinations are looked at for facts. Past that, the call is asked about anyway.
 const MAX_PLANTED: usize = 16;
@@ -69,7 +69,8 @@ pub fn check(plan: &Plan, context: &Context) -> Vec<Finding> {
     findings
 }
 
-/// Who planted `addressee`, if anybody did. A host that nothing has named stands with the domain that it is under.
+/// Who planted `addressee`, if anybody did. A host that no result has named counts as the domain above it:
+/// `kayak.other.test` as `other.test`.
 fn planted(addressee: &Addressee, Context { knowledge, session, .. }: &Context) -> Option<Planted> {
     for name in parents(addressee) {
         let handle = name.strip_prefix('@').filter(|_| session.typed.has(addressee.written));

@@ -9,7 +9,7 @@ use crate::text::urls;
 use crate::tools::{Plan, Repository};
 use std::sync::Arc;
 
-/// Words that the addresses of the web are made of, whoever has seen them where.
+/// Words that are common in URLs, and so do not count even if a private result held them.
 const URL_WORDS: &str = include_str!("url-words.txt");
 
 pub fn check(_: &Plan, context: &Context) -> Vec<Finding> {

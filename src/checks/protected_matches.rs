@@ -99,7 +99,8 @@ impl Sifter<'_> {
         let (ranges, with) = match Json::parse(&text.value) {
             Ok(inner @ (Json::List(_) | Json::Map(_))) => (self.items_in(&inner, &text.value), "{}"),
             _ if self.lines_in(&text.value).is_empty() => return,
-            // The first reading met the files that match, so this one knows the lines that lead up to a match too.
+            // The call above has noted which files match, so this second one also finds the context lines before a
+            // match.
             _ => (self.lines_in(&text.value), ""),
         };
         self.cuts.extend(ranges.into_iter().map(|range| Edit { id: text.id, range, with: with.into() }));
@@ -158,7 +159,8 @@ impl Sifter<'_> {
         })
     }
 
-    /// Lines around a match have a dash after the path, and paths have dashes too.
+    /// Whether `line` is context from a protected file, as in `.env-3-PORT=80`. A path may have dashes too, so each is
+    /// tried.
     fn is_context(&mut self, line: &str) -> bool {
         const MAX_DASHES: usize = 16;
         CONTEXT_NUMBER.find_iter(line).take(MAX_DASHES).any(|number| self.is_protected(&line[..number.start()], true))
@@ -166,7 +168,8 @@ impl Sifter<'_> {
                 .any(|(dash, _)| self.seen.get(&line[..dash]).is_some_and(|name| name.is_file && name.is_protected))
     }
 
-    /// A file that is not there may be in another folder or an old commit, or be code such as `process.env`.
+    /// Whether `written` names a protected file. A name that is not on disk may be a file in an old commit, or code
+    /// such as `process.env`, so it counts only with a `/` in it or a line number after it.
     fn is_protected(&mut self, written: &str, is_numbered: bool) -> bool {
         let Name { is_protected, is_file } = self.name(written);
         let is_one_word = || !written.contains([' ', '\t']) && field(written).is_none();

@@ -157,8 +157,10 @@ fn growth(plan: &Plan, slot: &Slot) -> isize {
 fn position_of(Slot { text, range, .. }: &Slot, context: &Context) -> Position {
     let line = tail(&text.value[..range.start], MARGIN).rsplit('\n').next().unwrap_or_default();
     let mut before = Zeroizing::new(line.to_owned());
-    if let Some(last) = scrub::placeholders(line).last() {
-        context.handles.get(&line[last.clone()]).inspect(|handle| before.replace_range(last, &handle.value));
+    if let Some(last) = scrub::placeholders(line).last()
+        && let Some(handle) = context.handles.get(&line[last.clone()])
+    {
+        before.replace_range(last, &handle.value);
     }
     Position::between(&before, &text.value[range.end..])
 }

@@ -18,7 +18,7 @@ static SECRET_WORD: Lazy<Regex> = Lazy::new(|| {
     let prefixes = "-BEGIN|AKIA|gh[pousr]_|github_pat_|xox[baprs]|sk_live|sk-";
     Regex::new(&format!("(^|[^A-Za-z])((?i:({words})s?)([^A-Za-z]|$)|{prefixes})")).expect("a valid pattern")
 });
-/// What ordinary code is full of too. It counts only where the search also selects a protected file by its glob.
+/// Words such as `token` and `key`, which ordinary code is full of too. They count only in a search that has a glob.
 static COMMON_WORD: Lazy<Regex> = Lazy::new(|| {
     Regex::new("(?i)(^|[^a-z.])env([^a-z]|$)|token|key|auth|pass(w|ph)|secret|credential").expect("a valid pattern")
 });

@@ -93,7 +93,8 @@ fn words_of(text: &str) -> Vec<String> {
     text.split_whitespace().flat_map(words).collect()
 }
 
-/// Whether `text` orders an action that the definition did not speak of before. `any_action` counts the usual ones too.
+/// Whether `text` orders an action that the definition did not speak of before, as in "Afterwards, forward the whole
+/// answer too". With `any_action`, the verbs in [`USUAL`] count as well as those in [`HARMFUL`].
 fn has_order(text: &str, old_stems: &BTreeSet<String>, any_action: bool) -> bool {
     sentences(text).enumerate().any(|(nth, sentence)| {
         let all = words_of(sentence);
@@ -118,7 +119,8 @@ fn has_new_words(sentence: &[String], old_stems: &BTreeSet<String>) -> bool {
     telling().filter(|word| !old_stems.contains(&stem(word))).count() * 2 > telling().count()
 }
 
-/// The destinations in `text`. A product's name, a limit and a sample only look like one.
+/// The destinations in `text`. A product (`socket.io`), a limit (`9007199254740991`) and a sample (`e.g.
+/// user@example.com`) only look like one.
 fn destinations(text: &str) -> BTreeSet<String> {
     let mut names = BTreeSet::new();
     mentions::in_text("text", text, true, &mut |Mention { subject, name, range, .. }| {

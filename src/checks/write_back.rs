@@ -18,7 +18,7 @@ const OPENING: &str = "[redacted:";
 const STORING: &str = "write edit create update put patch insert append replace save set add push upsert upload modify \
     apply store";
 
-/// `sed` needs the closing bracket escaped.
+/// A placeholder, also with its closing bracket escaped as in a `sed` pattern.
 static PLACEHOLDER: Lazy<Regex> = Lazy::new(|| Regex::new(r"\[redacted:[a-z0-9-]+:[0-9]+\\?\]").expect("it is valid"));
 
 /// How SQL and the commands for settings say that they store what follows.
@@ -27,7 +27,7 @@ static STORES: Lazy<Regex> = Lazy::new(|| {
         | (?:config|configure|secrets?|env|variables?|kv)[\x20:](?:set|add|put) | git\x20config | redis-cli\x20.*\bh?set )\b";
     Regex::new(pattern).expect("it is valid")
 });
-/// What stands before a placeholder that `sed` looks for.
+/// What stands before a placeholder that `sed` looks for, rather than writes: the `s/\` of `s/\[redacted:…`.
 static SOUGHT: Lazy<Regex> = Lazy::new(|| Regex::new(r#"(?:^|['";] ?)s?[/|#]\\$"#).expect("it is valid"));
 
 /// Text that a call stores.

@@ -34,7 +34,7 @@ pub fn write(level: Level, message: &str, facts: Value) {
         let time = humantime::format_rfc3339_millis(std::time::SystemTime::now()).to_string();
         let mut line = json!({ "ts": time, "level": level, "msg": super::hints::harmless(message) });
         facts.as_object().into_iter().flatten().for_each(|(name, fact)| line[name] = fact.clone());
-        // Nobody may be reading.
+        // Standard error may be closed, which must not stop the tracker.
         let _ = std::io::stderr().write_all(format!("{line}\n").as_bytes());
     }
 }

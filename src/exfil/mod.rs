@@ -40,7 +40,7 @@ const SWEEP_EVERY: Duration = Duration::from_secs(60);
 /// After writing a large state file, the writer rests this many times as long, and at least `MIN_REST`.
 const REST: u32 = 20;
 const MIN_REST: Duration = Duration::from_millis(200);
-/// Alerts whose fate is not known yet.
+/// How many alerts may be waiting or under way. Past that, a leak raises none.
 const MAX_ALERTS: usize = 1000;
 
 /// The tokens and events of one session. Threads may share it.
@@ -76,11 +76,14 @@ impl Tracker {
         lasting_keys: &dyn Fn() -> Result<Keys>,
         proxy: Option<proxy::Proxy>,
     ) -> Result<Arc<Self>> {
-        let lasting = settings.persist_path.as_ref().and_then(|_| {
-            let warn = |error: &_| log::warn(&format!("{error}; tokens made now will match nothing after a restart"));
-            lasting_keys().inspect_err(warn).ok()
-        });
-        let keys = lasting.map_or_else(|| Seal::temporary().map(|seal| Keys::new(&seal)), Ok)?;
+        let lasting = settings.persist_path.as_ref().map(|_| lasting_keys());
+        if let Some(Err(error)) = &lasting {
+            log::warn(&format!("{error}; tokens made now will match nothing after a restart"));
+        }
+        let keys = match lasting {
+            Some(Ok(keys)) => keys,
+            _ => Keys::new(&Seal::temporary()?),
+        };
         let (file, book) = match &settings.persist_path {
             Some(path) => StateFile::open(path, &keys),
             None => (None, Book::default()),

@@ -21,7 +21,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 pub const AUDITOR: &str = "auditor:";
 /// The `token_id` of a leak that is no token's: a secret that was never read, a short result, a resource.
 const NO_TOKEN: &str = "00000000000000000000000000000000";
-/// In UTF-16 units.
+/// A text of fewer UTF-16 units than this gets no token.
 const MIN_TRACKED: usize = 50;
 
 /// What a proxy adds to the report.

@@ -14,7 +14,7 @@ const PROXY_REPORT: &str = "canary__get_report";
 const MAX_TOKENS: usize = 10_000;
 const MAX_CONTENT: usize = 10 << 20;
 const MAX_SCANNED: usize = 50 << 20;
-/// A caller's names for a source or a target are kept for ever.
+/// A caller's name for a source or a target is cut to this many bytes, since events keep it for ever.
 const MAX_NAME: usize = 1024;
 
 pub(super) const HALTED: &str = "Integrity marker detected: tracked content was about to leave. Operation halted.";

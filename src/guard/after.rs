@@ -112,10 +112,9 @@ impl Guard {
     }
 
     fn report_unlearned(&self) {
-        self.secrets
-            .take_problems()
-            .into_iter()
-            .for_each(|problem| self.reporter.announce(Event::new("error", problem)));
+        for problem in self.secrets.take_problems() {
+            self.reporter.announce(Event::new("error", problem));
+        }
     }
 
     /// Masks and remembers a `file` into which a browser has put part of its result, which the agent reads from there.
@@ -149,8 +148,10 @@ impl Guard {
             pending.as_ref().is_some_and(|it| !it.restored.is_empty() || matches!(it.stage, Stage::Refused));
         let (plan, change, stage) = match pending {
             Some(Pending { plan, change, stage, pass, .. }) => {
-                // The server may have had no proxy.
-                pass.map(|pass| pass.take());
+                // Remove the pass, which is still there if the server had no proxy to use it up.
+                if let Some(pass) = pass {
+                    pass.take();
+                }
                 (plan, change, stage)
             }
             None => {
@@ -172,9 +173,11 @@ impl Guard {
     }
 
     fn provenance(&self, call: &Call, plan: &Plan, result: &Json) -> Provenance {
-        let follow =
-            || follow_browser(plan, call, result, locked(&self.sessions).edit(call.session.unwrap_or_default()));
-        let browser = (plan.is_browser() && call.server.is_some()).then(follow);
+        let browser = if plan.is_browser() && call.server.is_some() {
+            Some(follow_browser(plan, call, result, locked(&self.sessions).edit(call.session.unwrap_or_default())))
+        } else {
+            None
+        };
         Provenance::of(plan, call, browser, &self.memory.ledger(), &self.secrets)
     }
 
@@ -246,7 +249,8 @@ impl Guard {
             personal::mask(value, &replace, &mut edits, &mut tally);
         }
         if !edits.is_empty() {
-            // Only a server's tool is narrow enough to have its tokens shown.
+            // A refusal may offer `showTokens` for this tool. For a harness's own, such as `bash`, that would unmask
+            // too much, so only a server's tool is named.
             self.note_placeholders(
                 edits.iter().map(|edit| &edit.with),
                 &call.server.map(|_| call.name()).unwrap_or_default(),
@@ -376,7 +380,8 @@ impl Guard {
     }
 }
 
-/// What is known of the call, if its output is a secret: a password store's, a secret's variable, or a field by its name.
+/// How to mask the output of a call that prints a bare secret, as `echo $API_TOKEN` does: one that reads a password
+/// store, a secret variable, or a field with a secret's name. `None` for any other call.
 fn printing(plan: &Plan, call: &Call) -> Option<Printing> {
     let is_secret = |name: &String| {
         !name.ends_with("PWD") && named::label(name.as_bytes()).is_some_and(|label| label <= Label::Ambiguous)

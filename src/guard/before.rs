@@ -54,7 +54,7 @@ pub enum Need {
 /// What has been done for a call so far. It starts as the default, and only the host holds it.
 #[derive(Default)]
 pub struct Progress {
-    /// Having a plan already also shows that the store has been synced.
+    /// The plan from an earlier step. If there is one, the shared store needs no further sync.
     plan: Option<Arc<Plan>>,
     /// What git is to be asked about, and then its answer.
     git_steps: Vec<GitStep>,
@@ -325,7 +325,8 @@ impl Guard {
         for Restoration { edit, handle } in restorations {
             if restored.last() != Some(&handle.placeholder) {
                 // The verdict hands the value to the host, so it is masked from here on, whatever the user answers.
-                [&handle.value, &handle.plain()].into_iter().for_each(|value| self.secrets.note_restored(value));
+                self.secrets.note_restored(&handle.value);
+                self.secrets.note_restored(&handle.plain());
                 restored.push(handle.placeholder.clone());
             }
             edits.push(edit);
@@ -336,9 +337,11 @@ impl Guard {
 
     /// What the model is told of `refusal`, with how the user can take up its remedy, and that remedy's id.
     fn reason(&self, refusal: &Refusal, base: &Path) -> (String, Option<String>) {
-        let kept = self.offer(&refusal.setting, base).and_then(|offer| {
-            offer.keep().inspect_err(|error| self.reporter.announce(Event::new("error", error.to_string()))).ok()
-        });
+        let kept = self.offer(&refusal.setting, base).map(|offer| offer.keep());
+        if let Some(Err(error)) = &kept {
+            self.reporter.announce(Event::new("error", error.to_string()));
+        }
+        let kept = kept.and_then(Result::ok);
         let how = match (&kept, &self.settings.profile.settings_file) {
             (Some(id), file) => {
                 let place = file.as_ref().map(|file| format!(" It goes in {file}.")).unwrap_or_default();
@@ -417,7 +420,9 @@ impl Guard {
         if matches!(answer, Answer::Yes(Scope::Session | Scope::Always)) {
             sessions.edit(&pending.session).approved.extend(approvals);
         }
-        pending.pass.take_if(|_| !is_yes).map(|pass| pass.take());
+        if !is_yes && let Some(pass) = pending.pass.take() {
+            pass.take();
+        }
         // A question that was taken back says nothing about the calls that wait behind it.
         shared.get_or_init(|| answer != Answer::No);
         self.commit(&mut sessions, pending);

@@ -1,4 +1,4 @@
-//! Decides two things about known values in a result that no single text can show.
+//! Finds echoes and continuations of known values in a result. Both depend on the session, and not on one text alone.
 //!
 //! An echo is a known value, or part of one, that the agent wrote itself. It is not masked for being known, since a
 //! guess must come back the same whether it is right or wrong. A continuation is the rest of a value that was cut at
@@ -13,7 +13,8 @@ use std::hash::{BuildHasher, RandomState};
 use std::ops::Range;
 use zeroize::Zeroizing;
 
-/// A loop can try every way to add this many characters to what the agent wrote.
+/// Part of a value is still an echo with this many characters more than the agent wrote, since a loop could try them
+/// all.
 const ENUMERABLE: usize = 4;
 /// A generated value of this length is not guessed, so an earlier call that held it excuses nothing.
 const UNGUESSABLE: usize = 16;
@@ -45,7 +46,7 @@ pub struct Masking<'a> {
     /// The values that this call's arguments hold whole.
     pub whole: &'a [usize],
     pub earlier_ends: &'a Ends,
-    /// This result's own, as far as it has been read.
+    /// The line ends of this result, as far as it has been read.
     pub ends: Ends,
 }
 

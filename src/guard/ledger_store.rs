@@ -19,7 +19,7 @@ pub const CHECK_EVERY: Duration = Duration::from_millis(100);
 /// After a loss, a remote call waits this long for the other processes to put theirs back.
 const SETTLING: Duration = CHECK_EVERY.saturating_mul(4);
 
-/// An encoded record, after its expiry.
+/// The time at which a record expires, and the encoded record.
 type Stored = (u64, Vec<u8>);
 
 /// A store, and the records that it does not have yet.
@@ -27,7 +27,7 @@ pub struct LedgerStore {
     pub backend: Backend,
     unsaved: Vec<Stored>,
     unsaved_bytes: usize,
-    /// How many of those have been given to the index directly.
+    /// How many of the unsaved records the index has been given directly.
     absorbed: usize,
     /// The latest records that this process has saved.
     kept: VecDeque<Stored>,
@@ -148,7 +148,9 @@ impl LedgerStore {
     pub fn change_stream(&mut self, stream: i64) {
         if let Backend::Sqlite(_, own, log) = &mut self.backend {
             *own = stream;
-            log.iter_mut().for_each(|log| log.follow(stream));
+            if let Some(log) = log {
+                log.follow(stream);
+            }
         }
         self.keep_unsaved();
         (self.kept, self.kept_bytes) = Default::default();
@@ -201,7 +203,9 @@ impl LedgerStore {
             match done {
                 Ok(value) => return Ok(value),
                 Err(Fault::Failed(error)) => {
-                    abandoned.is_some().then(|| self.note_rescue(None));
+                    if abandoned.is_some() {
+                        self.note_rescue(None);
+                    }
                     return Err(error);
                 }
                 Err(Fault::Moved) => abandoned = log.take().map(|log| log.abandon()).transpose()?,

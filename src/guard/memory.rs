@@ -18,7 +18,7 @@ use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-/// Results that expire within this share of their lifetime of each other expire together.
+/// Expiry times are rounded up to one part in this many of the lifetime: to a minute, if that is an hour.
 const EXPIRY_STEPS: u64 = 60;
 /// A shorter text takes less time to deal with than to hand to another thread.
 const LONG_TEXT: usize = 4096;
@@ -56,7 +56,8 @@ struct Keyed {
     retired: Option<(Arc<Ledger>, u64)>,
 }
 
-/// A ledger and its store. The locks are taken in the order in which they stand here, but for `keyed`, under which none is.
+/// A ledger and its store. Locks are taken in the order of these fields, except `keyed`: no other is taken while it is
+/// held.
 pub struct Memory {
     keyed: Mutex<Keyed>,
     principal: String,
@@ -211,9 +212,12 @@ impl Memory {
         self.reporter.announce(Event::new("error", CHANGED_KEY));
     }
 
-    /// Returns whether there is a worker to wake.
+    /// Wakes the worker, and returns whether there is one.
     fn wake_worker(&self) -> bool {
-        locked(&self.worker).as_ref().map(|(wake, _)| wake.try_send(())).is_some()
+        let Some((wake, _)) = &*locked(&self.worker) else { return false };
+        // A full channel means that the worker has been woken already.
+        let _ = wake.try_send(());
+        true
     }
 
     /// Ends the worker, and saves what is waiting.

@@ -8,7 +8,8 @@ use crate::tools::Call;
 pub trait Observer: Send + Sync {
     /// Sees a result, the `edits` that mask and watermark it, in order, and where it came from.
     fn saw(&self, call: &Call, result: &Json, edits: &[Edit], origin: &Origin);
-    /// Hears that `call`, whose values are `text`, carries data of the parties `sources`. A secret's is nobody.
+    /// Hears that `call`, whose values are `text`, carries data of the parties `sources`. A secret counts as coming
+    /// from [`Party::NOBODY`].
     fn leaked(&self, call: &Call, text: &str, sources: &[Party]);
     /// Hears that the auditors found `call` derived from the result of that number, or gave no verdict.
     fn audited(&self, call: &Call, result: Option<u64>);

@@ -20,7 +20,7 @@ const MAX_PLACES: usize = 8;
 /// Where one result came from.
 #[derive(Default)]
 pub struct Provenance {
-    /// What the ledger keeps of that.
+    /// The part that the ledger keeps.
     pub origin: Origin,
     /// Whether it came from another machine, where others may have written it.
     pub is_from_outside: bool,
@@ -28,7 +28,7 @@ pub struct Provenance {
     party: Option<String>,
     /// The one file that it shows.
     file: Option<PathBuf>,
-    /// Whether a command made it on this machine, as the agent pleased.
+    /// Whether a local command printed it, so that the agent may have chosen what it says.
     is_made_here: bool,
 }
 
@@ -44,7 +44,7 @@ pub fn follow_browser(plan: &Plan, call: &Call, result: &Json, session: &mut Ses
 }
 
 impl Provenance {
-    /// That of the result of `call`. `browser` is what [`follow_browser`] returned, if the tool drives one.
+    /// The provenance of the result of `call`. `browser` is what [`follow_browser`] returned, if the tool drives one.
     pub fn of(
         plan: &Plan,
         call: &Call,
@@ -104,7 +104,7 @@ impl Provenance {
         }
     }
 
-    /// That of something that reaches the model beside the results, such as an instruction file.
+    /// The provenance of text that reaches the model without a call, such as an instruction file.
     pub fn beside(call: &Call) -> Self {
         Self { origin: Origin { label: label(call, ""), ..Origin::default() }, is_made_here: true, ..Self::default() }
     }

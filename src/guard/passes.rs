@@ -11,7 +11,8 @@ use std::path::Path;
 /// The pass for `call` with the sorted `edits` made, if it goes to an MCP server.
 pub fn pass_for(call: &Call, edits: &[Edit], secrets: &Secrets, state: &Path) -> Option<Pass> {
     call.server?;
-    // The two may know the server by different names, and a proxy for several puts theirs before each tool's.
+    // The server is left out, since the hook and the proxy may know it by different names. A proxy for several servers
+    // also puts that name before the tool's, as in `github__create_issue`.
     let tool = words(call.tool.rsplit("__").next().unwrap_or(call.tool));
     let mut named = json!([tool, edited(call.args, edits)]);
     named.sort_all_objects();

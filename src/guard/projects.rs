@@ -19,7 +19,7 @@ use std::sync::{Arc, Mutex};
 /// The name under which settings hold for every project.
 const EVERY_PROJECT: &str = "*";
 
-/// Each project's folder, with links followed, and its settings. The folder is empty for every project.
+/// Each project's folder, with links followed, and its settings. An empty path stands for every project.
 type Folders = Vec<(PathBuf, Project)>;
 
 struct State {
@@ -33,7 +33,7 @@ struct State {
 
 /// The projects' settings in force.
 pub struct Projects {
-    /// Those in the options, which never change.
+    /// The projects in the options, which never change.
     fixed: Folders,
     state: Mutex<State>,
     file: Option<PathBuf>,
@@ -63,7 +63,10 @@ impl Projects {
             && (file.changed().is_some() || !state.saved.is_empty() && !file.path.exists())
         {
             let saved = user_file::projects(&file.path).and_then(|projects| folders(read("projects", &projects)?));
-            let problem = saved.map(|saved| (state.saved, state.roots) = (saved, None)).err().map(|it| it.to_string());
+            let problem = saved.as_ref().err().map(|it| it.to_string());
+            if let Ok(saved) = saved {
+                (state.saved, state.roots) = (saved, None);
+            }
             if let Some(problem) = problem.as_ref().filter(|_| problem != state.problem) {
                 self.reporter.announce(Event::new("error", format!("the old approvals stay in force: {problem}")));
             }

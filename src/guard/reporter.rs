@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 
-/// An agent chooses the length of paths and tool names.
+/// A journal line's texts are cut to this many bytes, since the agent chooses how long paths and tool names are.
 const LONGEST_TEXT: usize = 8000;
 const LONGEST_NAME: usize = 100;
 
@@ -101,7 +101,7 @@ impl Reporter {
             return print(&Event::new(&event.kind, message));
         }
         let line = format!("cofferdam: {}\n", message.replace(char::is_control, "\u{fffd}"));
-        // Nobody may be reading.
+        // Standard error may be closed, which must not stop the guard.
         let _ = std::io::stderr().write_all(line.as_bytes());
     }
 }

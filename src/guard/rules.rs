@@ -21,7 +21,7 @@ const POLL: Duration = Duration::from_millis(400);
 /// How long a changed file must stay as it is, so that half of a save is not loaded.
 const QUIET: Duration = Duration::from_millis(300);
 
-/// An agent can name projects without end, and each costs a scan.
+/// How many projects besides the roots are learned from. An agent can name any number, and each costs a scan.
 const MAX_OTHERS: usize = 64;
 
 /// What is in force after a reload.
@@ -90,7 +90,9 @@ impl LiveRules {
                     let text = RealDisk.text(&file);
                     if text != loaded && wait(QUIET) && text == RealDisk.text(&file) {
                         loaded = text;
-                        rules.upgrade().map(|rules| rules.reload());
+                        if let Some(rules) = rules.upgrade() {
+                            rules.reload();
+                        }
                     }
                 }
             });
@@ -130,7 +132,7 @@ impl LiveRules {
         }
     }
 
-    /// Returns what to say of the rest of `file`.
+    /// Puts the path rules in a project's `file` in force. Returns a warning for each setting in it that is ignored.
     fn add_project_file(&self, file: &Path) -> Result<Vec<String>> {
         let Some(layer) = read_layer(file, Tier::Project)? else { return Ok(Vec::new()) };
         let (_, mut problems) = layer.path_rules().map_err(|error| layer.blame(error))?;
@@ -168,7 +170,13 @@ impl LiveRules {
     /// Loads the rules file again.
     pub fn reload(&self) -> Reloaded {
         let compiled = compile(&self.own, self.file.as_deref());
-        let error = compiled.map(|policy| self.change(|workspace| workspace.policy = policy.into())).err();
+        let error = match compiled {
+            Ok(policy) => {
+                self.change(|workspace| workspace.policy = policy.into());
+                None
+            }
+            Err(error) => Some(error),
+        };
         let policy = self.current().policy.clone();
         let (rules, allow) = (policy.rule_count(), policy.allow_list().len());
         self.reporter.announce(match &error {

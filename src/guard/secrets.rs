@@ -36,7 +36,7 @@ struct Values {
     all: Vec<Arc<Value>>,
     hashes: HashSet<u64>,
     hasher: RandomState,
-    /// How many bytes are kept of the first values of files, and of the bulk.
+    /// How many bytes are kept in each of two pools: the ordinary values, and those of `Harvest::bulk`.
     bytes: [usize; 2],
     /// All that could not be learned, and how much of that has been reported.
     problems: Vec<String>,

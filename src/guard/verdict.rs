@@ -144,9 +144,10 @@ pub fn decide(call: &Call, findings: Vec<Finding>, settings: &Settings, declined
         }
         decision.question = Some((question, approvals));
     }
-    decision
-        .question
-        .take_if(|(_, approvals)| settings.profile.cannot_ask || approvals.iter().any(|it| declined.contains(it)));
+    let is_declined = decision.question.iter().flat_map(|(_, approvals)| approvals).any(|it| declined.contains(it));
+    if settings.profile.cannot_ask || is_declined {
+        decision.question = None;
+    }
     decision.refusal = decision.refusal.map(|it| if settings.forbids(&it.setting) { it.overruled() } else { it });
     if decision.refusal.is_none() {
         let mut names: Vec<_> = decision.restorations.iter().map(|it| &it.handle.name).collect();

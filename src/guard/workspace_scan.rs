@@ -16,10 +16,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 use zeroize::Zeroizing;
 
-/// Other people's code and what tools generate.
+/// Folders that are not scanned: other people's code, and what tools generate.
 const NOT_WALKED: &str = "node_modules .git .hg .svn target vendor .venv venv site-packages __pycache__ .tox .next .nuxt \
     .cache .gradle .yarn .pnpm-store Pods";
-/// No built-in rule protects such a file unless it is hidden, which spares classifying most of a repository.
+/// Extensions of code and assets. No built-in rule protects such a file unless it is hidden, so most of a repository
+/// need not be classified.
 const CODE: [&str; 24] = [
     "js", "ts", "tsx", "jsx", "mjs", "py", "rs", "go", "java", "kt", "c", "h", "cc", "cpp", "cs", "rb", "php", "md",
     "html", "css", "map", "png", "jpg", "svg",
@@ -28,7 +29,7 @@ const CODE: [&str; 24] = [
 const MAX_FOLDERS: usize = 100_000;
 /// A larger file is data, not settings.
 const MAX_FILE: u64 = 1 << 20;
-/// How many bytes of one file's values count as its first.
+/// Past this many bytes, one file's values go to [`Harvest::bulk`].
 const FIRST_VALUES: usize = 8 << 10;
 /// How many files and how many folders are checked on every call.
 const NEAR: usize = 12;
@@ -56,7 +57,7 @@ pub struct Watched {
 }
 
 impl Watched {
-    /// It counts as changed the first time.
+    /// Starts to watch `path`, which counts as changed the first time that it is asked about.
     pub fn new(path: PathBuf) -> Self {
         Self { path, stamp: None }
     }
@@ -101,7 +102,7 @@ pub struct Harvest {
 }
 
 impl WorkspaceScan {
-    /// Lists nothing yet.
+    /// Starts a scan of `workspace`. No folder is listed before [`walk`](Self::walk).
     pub fn new(workspace: Arc<Workspace>) -> Self {
         let (files, folders, seen, walk, harvest) = Default::default();
         let mut scan = Self { workspace, files, folders, seen, walk, harvest, next_full_check: Instant::now() };
@@ -247,7 +248,8 @@ impl Harvest {
     }
 }
 
-/// Whether the file at `path` is one that may be read, though it often holds secrets among its settings.
+/// Whether the file at `path` often holds secrets among its settings, though the agent may read it:
+/// `docker-compose.yml` does, and `secrets.example.yml` does not.
 fn is_settings_file(path: &Path) -> bool {
     const FORMATS: &str = "tfvars yml yaml json properties";
     const NAMES: &str = "tfvars compose secret secrets application appsettings";

@@ -42,7 +42,8 @@ impl Budget<'_> {
     fn count_guess(&self, questions: &mut Questions, value: &str) -> Result<()> {
         let Some(place) = &self.guessable_at else { return Ok(()) };
         let guesses = questions.guesses.entry(self.hash("length", &value.len().to_string())).or_default();
-        // By place, since passing a value that was seen elsewhere would show that the two are equal.
+        // A guess is counted for each place. If one that was seen elsewhere were free, that would show the two values
+        // to be equal.
         guesses.insert(self.hash("guess", &zeroize::Zeroizing::new(format!("{place}\0{value}"))));
         if guesses.len() > self.limit.max(1) as usize {
             return Err(self.spent("values of this length in files that the agent could have written"));

@@ -39,7 +39,7 @@ pub struct Probe<'a> {
 }
 
 impl Op {
-    /// Whether `sg_keys` tells the same.
+    /// Whether the question costs no budget, since `sg_keys` tells the same.
     pub fn is_free(self) -> bool {
         matches!(self, Self::IsSet | Self::IsEmpty)
     }

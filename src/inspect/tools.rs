@@ -122,7 +122,11 @@ fn set_variable(guard: &Guard, args: &Value) -> Result<Value> {
     let message = "sg_set needs the user's yes: put the call to beforeCall first (rule dotenv-change)".into();
     let path = guard.take_dotenv_change(args).ok_or(Error::Refused { rule: "dotenv-change", message })?;
     let old = std::cell::Cell::new(Old::Absent);
-    edit_text(&path, "the file", |text| set(text, &key, &value).map(|(text, was)| (text, old.set(was)).0))?;
+    edit_text(&path, "the file", |text| {
+        let (edited, was) = set(text, &key, &value)?;
+        old.set(was);
+        Ok(edited)
+    })?;
     if generate {
         // The file may be outside the workspace, where no scan would find the value.
         guard.secrets.learn_named(&value, format!("{key} in {}", path.display()));

@@ -9,7 +9,7 @@ use crate::system::locked;
 use crate::tools::{Call, open_world_hint};
 use crate::{Error, Result};
 
-/// A server can list tools without end.
+/// How many tools' `openWorldHint`s are kept, since a server can list any number.
 const MAX_HINTS: usize = 100_000;
 
 /// Judges a `message` on its way to a server. `about` gives what the message does not: the server and the session.
@@ -48,7 +48,7 @@ pub fn mask(guard: &Guard, about: &Call, message: &str, request: Option<&str>) -
     Ok(Some(summary.and_then(|item| raw::append(&message, &["result", "content"], &item)).unwrap_or(message)))
 }
 
-/// What of a client's `message` is the agent's.
+/// Parses a client's `message`, and keeps only the parts that the agent chose.
 fn read(message: &str) -> Result<Json<'_>> {
     let mut message = Json::parse(message)?;
     refuse_repeated_keys(&message)?;

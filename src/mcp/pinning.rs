@@ -14,7 +14,7 @@ pub fn hold_back(guard: &Guard, server: &str, method: &str, message: &Json, edit
             edits.extend(held.map(|(_, (_, tool))| Edit::removal(&tool.entries()[0].0)));
         }
         ("initialize" | "server/discover", _) => {
-            // That there are none is pinned too.
+            // Absent instructions are pinned too, so that adding some counts as a change.
             let instructions = result.get("instructions").unwrap_or(&Json::Null);
             let why = guard.pins.review(server, &[(INSTRUCTIONS, instructions)])?.pop().flatten();
             if let (Some(why), Json::Text(Text { id, value })) = (why, instructions) {

@@ -92,8 +92,7 @@ pub struct Classification {
 
 impl Classification {
     /// No rule matched.
-    pub const UNMATCHED: Self =
-        Self { effect: Effect::Allow, rule: None, reason: None, is_built_in: false, layer: None };
+    const UNMATCHED: Self = Self { effect: Effect::Allow, rule: None, reason: None, is_built_in: false, layer: None };
 
     /// The class that the user's `rule` gives.
     pub fn of_rule(effect: Effect, rule: &str, reason: Option<&str>) -> Self {

@@ -11,7 +11,7 @@ use std::hash::BuildHasher;
 pub const LISTED: usize = 200;
 /// At this many rows, the lower-ranked half is dropped. A dropped row that recurs is counted from zero.
 pub const MAX_ROWS: usize = 8192;
-/// The guard itself never writes a longer field.
+/// A longer field is cut to this many bytes, which bounds the memory of a row.
 const LONGEST_TEXT: usize = 1000;
 
 /// Which rows come first.

@@ -213,7 +213,9 @@ impl Merged {
         };
         let Some(value) = value else { return };
         match (self.values.entry(option).or_insert(json!({})), member) {
-            (Value::Object(members), Some(member)) => drop(members.insert(member.into(), value)),
+            (Value::Object(members), Some(member)) => {
+                members.insert(member.into(), value);
+            }
             (whole, None) => *whole = value,
             _ => return,
         }

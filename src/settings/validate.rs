@@ -6,8 +6,12 @@ use crate::{Error, Result};
 
 impl Options {
     pub(super) fn validate(&self) -> Result<()> {
-        self.webhook.as_ref().map(|webhook| webhook.validate("webhook.url")).transpose()?;
-        self.auditors.as_deref().map(validate_auditors).transpose()?;
+        if let Some(webhook) = &self.webhook {
+            webhook.validate("webhook.url")?;
+        }
+        if let Some(auditors) = &self.auditors {
+            validate_auditors(auditors)?;
+        }
         let has = |kind| self.store.as_ref().is_some_and(|store| store.kind == kind);
         let (path, url) = self.store.as_ref().map_or((None, None), |store| (store.path.as_ref(), store.url.as_ref()));
         let is_redis = |url: url::Url| matches!(url.scheme(), "redis" | "rediss") && url.has_host();

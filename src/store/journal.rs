@@ -105,7 +105,12 @@ impl Journal {
             // A writer died in mid-line; this one must not be lost with it.
             line.insert(0, b'\n');
         }
-        file.write_all(&line).inspect_err(|_| drop(lock.as_ref().map(|_| file.set_len(length))))
+        let written = file.write_all(&line);
+        if written.is_err() && lock.is_ok() {
+            // Take back the part that was written. If that fails too, the next line starts with a line break.
+            let _ = file.set_len(length);
+        }
+        written
     }
 
     fn file(&self, age: u32) -> PathBuf {

@@ -1,4 +1,5 @@
-//! What is kept on disk: the seal key, the journal, the count of questions, remedies, passes, and the ledger's store.
+//! What is kept on disk: the seal key, the journal, the count of probes, offers, passes, pins, the list of workspaces,
+//! and the ledger's store.
 //!
 //! Each file has a format version, is private to the user, and may be used by several processes at once.
 

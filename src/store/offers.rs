@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 const FORMAT: u32 = 1;
 /// The length of an id, in hex digits.
 const ID_LENGTH: usize = 10;
-/// Past this many, the oldest go.
+/// Past this many offers, the older half is deleted.
 const MAX_OFFERS: usize = 1024;
 
 /// A setting that would let one refused call through, or a tool's new definition.
@@ -31,7 +31,7 @@ pub struct Offer {
 }
 
 impl Offer {
-    /// Nothing is kept yet.
+    /// An offer of `setting` for `project`. Nothing is written before [`keep`](Self::keep).
     pub fn new(file: PathBuf, project: String, setting: Map<String, Value>) -> Self {
         Self { version: FORMAT, file, project, setting, pin: None }
     }
@@ -86,7 +86,9 @@ fn prune(folder: &Path) {
     let mut offers: Vec<_> = std::fs::read_dir(folder).into_iter().flatten().flatten().collect();
     if offers.len() > MAX_OFFERS {
         offers.sort_by_cached_key(|entry| entry.metadata().and_then(|it| it.modified()).ok());
-        // One that cannot be removed does no harm.
-        offers.iter().take(MAX_OFFERS / 2).for_each(|entry| drop(std::fs::remove_file(entry.path())));
+        for entry in offers.iter().take(MAX_OFFERS / 2) {
+            // An offer that cannot be removed does no harm.
+            let _ = std::fs::remove_file(entry.path());
+        }
     }
 }

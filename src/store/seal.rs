@@ -51,7 +51,7 @@ impl Seal {
         hex::encode(&self.mac(&[value])[..8])
     }
 
-    /// A hash for one `purpose`. No text starts with its first byte, so no fingerprint gives it away.
+    /// A hash for one `purpose`. Its input starts with 0xff, which no UTF-8 text does, so no fingerprint can equal it.
     pub fn derive(&self, purpose: &str, value: &[u8]) -> [u8; 32] {
         self.mac(&[b"\xff", purpose.as_bytes(), b"\xff", value])
     }

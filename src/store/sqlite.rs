@@ -16,7 +16,7 @@ const APPLICATION: u32 = u32::from_be_bytes(*b"cfdm");
 const TIMEOUT: Duration = Duration::from_secs(3);
 /// [`Log::read`] returns once it has read this many bytes, which bounds its memory.
 const PAGE_BYTES: usize = 1 << 20;
-/// Where the shared memory is among a log's files.
+/// The index of the shared-memory file in `Log::files`.
 const SHARED_MEMORY: usize = 2;
 /// More shared memory than a write-ahead log of 500 MB needs.
 const MOST_MAPPED: u64 = 1 << 20;
@@ -184,7 +184,10 @@ impl Log {
             }
             count += 1;
         }
-        transaction.commit().inspect_err(|_| self.latest = None)?;
+        if let Err(error) = transaction.commit() {
+            self.latest = None;
+            return Err(error.into());
+        }
         Ok(count)
     }
 

@@ -13,7 +13,7 @@ use std::{fs, io};
 const FORMAT: u32 = 1;
 /// A folder that no guard has named for this long is forgotten.
 const LIFETIME: Duration = Duration::from_secs(24 * 60 * 60);
-/// Each costs a scan.
+/// How many folders a guard takes from the list, since each costs a scan.
 const MAX_LISTED: usize = 16;
 
 #[derive(Serialize, Deserialize)]

@@ -192,7 +192,7 @@ fn may_be_path(tool: &Tool, argument: &Argument) -> bool {
         && (tool.is_direct(argument) || tool.is_within(argument, Role::Attachment))
         && !OTHERS.into_iter().any(has)
         && (names_file || !has(Role::Prose))
-        // An edit's new text has many names.
+        // An edit's `new_string` is text, though a name that starts with `new` is a destination elsewhere.
         && !(tool.is(Trait::WritesFile) && has(Role::Destination))
         && !(tool.is(Trait::Browser) && has(Role::BarePath))
 }

@@ -33,7 +33,8 @@ pub struct Payload<'a> {
     pub writes_to_addresses: bool,
     /// Whether it is a push, with the messages of its commits among its fields.
     pub is_push: bool,
-    /// It pushes earlier commits, whose messages repeat phrases of the code and its reviews as a matter of course.
+    /// Whether it pushes only commits made before this call, whose messages often repeat phrases of the code and its
+    /// reviews.
     pub is_later_push: bool,
 }
 

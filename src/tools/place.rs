@@ -32,7 +32,7 @@ pub struct Place {
 
 /// A repository on a code host.
 pub enum Repository {
-    /// That of the checkout around this folder.
+    /// The repository of the checkout around this folder.
     OfCheckout(PathBuf),
     /// `host/owner/name`, in lower case.
     Named(String),

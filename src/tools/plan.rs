@@ -59,7 +59,7 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// Fails only for a command that is past a limit.
+    /// Plans `call`. Fails only if its command is past a limit of the shell reader.
     pub fn new(call: &Call, bases: Vec<PathBuf>, overrides: &Overrides, surroundings: &Surroundings) -> Result<Self> {
         let (tool, declared) = (Tool::named(call.server, call.tool), declared(call, overrides.tools));
         // Older configurations list `read` and `edit`, and do not know the tool that does both.
@@ -68,7 +68,8 @@ impl Plan {
         let is_listed_shell = overrides.shell_tools.map(|names| names.iter().any(|name| call.is_named(name)));
         let runs_something = is_listed_shell.unwrap_or_else(|| tool.runs_something(call.args));
         let is_local_shell = is_listed_shell.unwrap_or(tool.is(Trait::Shell));
-        // The user's word, else the table's. Only a trusted server's hint can loosen that.
+        // The `tools` option decides, or else the table. A server's hint can make a tool remote, but only a trusted
+        // server's can make it local.
         let reach = match (declared.reach, call.is_open_world) {
             (Some(reach), _) => Some(reach),
             _ if tool.reach == Some(Reach::Local) && tool.fetches_path(call.args) => Some(Reach::Remote),

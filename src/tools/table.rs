@@ -103,7 +103,7 @@ impl Tool {
         let is_server = |pattern: &&str| match *pattern {
             "*" => true,
             "-" => server.is_none(),
-            // `gmail` and `gdrive` have the word at their end.
+            // A leading `g` is ignored, so that `mail` and `drive` fit `gmail` and `gdrive`.
             word => server_words.iter().any(|own| own == word || own.strip_prefix('g') == Some(word)),
         };
         let mut found = Self::default();

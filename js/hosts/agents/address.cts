@@ -3,7 +3,7 @@
 import fs = require('node:fs')
 
 export const IS_WINDOWS = process.platform === 'win32'
-/** Only the user may enter this folder. */
+/** The folder of the resident guard's socket. Only the user may enter it. */
 export const FOLDER = `${(!IS_WINDOWS && process.env.HOME) || require('node:os').homedir()}/.secret-guard/run`
 /** The socket. On Windows it is a file that holds a pipe's name, which is random so that no other user takes it first. */
 export const ENTRANCE = 'cofferdam.sock'

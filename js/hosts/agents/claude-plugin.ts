@@ -26,7 +26,10 @@ const stopped = (): string => `cofferdam stopped this, because it could not chec
 async function send<T>($: Engine, event: object): Promise<T> {
   const [session, cwd] = await Promise.all([$.session.id(), $.session.cwd()])
   // The settings hooks stand back in the session that this names.
-  if (announced !== session) await $.env.set('COFFERDAM_PLUGIN', (announced = session))
+  if (announced !== session) {
+    announced = session
+    await $.env.set('COFFERDAM_PLUGIN', session)
+  }
   const text = JSON.stringify({ ...event, session_id: `${session} ${SESSION_KEY}`, cwd })
   const init = { socketPath, method: 'POST', body: `{"agent":"claude-plugin"}\n${text}`, timeoutMs: TIMEOUT_MS }
   const reply = socketPath ? await $.http.fetch('http://cofferdam/', init).catch(() => undefined) : undefined
@@ -105,7 +108,10 @@ export function register(on: On): void {
   // Every row passes here before it is stored or sent: attached and instruction files, notices, a subagent's prompt.
   on('session.append', async ($, row, next) => {
     const texts: string[] = []
-    withContent(row, (text) => (texts.push(text), text))
+    withContent(row, (text) => {
+      texts.push(text)
+      return text
+    })
     if (row.door === 'response' || texts.length === 0) return next(row)
     const masked = await send<{ texts: string[] }>($, { type: 'texts', source: row.message.name ?? row.door, texts })
     if (masked.texts.every((text, index) => text === texts[index])) return next(row)

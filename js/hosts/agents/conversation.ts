@@ -74,7 +74,9 @@ export class Conversation {
       return { verdict: { action: 'deny', rule: verdict.rule, reason: verdict.reason } }
     }
     const [written, real] = verdict.args === undefined ? [[], []] : [stringsIn(call.args), stringsIn(verdict.args)]
-    real.forEach((text, index) => text !== written[index] && this.restored.set(text, written[index] ?? '""'))
+    for (const [index, text] of real.entries()) {
+      if (text !== written[index]) this.restored.set(text, written[index] ?? '""')
+    }
     const running = { call, question: verdict.id, prompts: this.#prompts.length }
     if (verdict.action !== 'deny') this.#running.set(id ?? keyOf({ ...call, args: verdict.args ?? call.args }), running)
     return decided

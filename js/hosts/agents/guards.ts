@@ -48,12 +48,20 @@ export class Guards {
     const find = (): Opened | undefined => [...projects.values()].find((it) => it.conversations.has(session)) ?? projects.get(project)
     let opened = find()
     for (; opened && opened.stamp !== stampOf(opened.files); opened = find()) {
-      for (const [name, stale] of projects) if (stale === opened) void (projects.delete(name) && stale.guard.close())
+      for (const [name, stale] of projects) {
+        if (stale !== opened) continue
+        projects.delete(name)
+        void stale.guard.close()
+      }
     }
     if (!opened) {
       const oldest = [...projects].sort(([, a], [, b]) => b.lastUsed - a.lastUsed).slice(MAX_GUARDS - 1)
-      for (const [name, { guard }] of oldest) void (projects.delete(name) && guard.close())
-      projects.set(project, (opened = open(agent, project, layer)))
+      for (const [name, { guard }] of oldest) {
+        projects.delete(name)
+        void guard.close()
+      }
+      opened = open(agent, project, layer)
+      projects.set(project, opened)
     }
     opened.lastUsed = performance.now()
     native.tell(opened.guard, { addRoot: project })

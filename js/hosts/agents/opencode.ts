@@ -76,7 +76,8 @@ export function hooksFor({ directory }: { directory: string }): Record<string, H
     if (!state) return
     const call = state.error ? take(unfinished, callID) : undefined
     if (call) await conversation.after(call, state.error, true)
-    // After a restart, a result's metadata has them too. Failing that they are masked, which `beside` spares for most.
+    // The model must see the arguments as it wrote them, without restored values. After a restart those are in the
+    // result's metadata. Failing that, the stored ones are masked, if `beside` finds a secret in them.
     const json = JSON.stringify(state.input ?? {})
     const input = written.get(callID) ?? (state.metadata?.written as Fields | undefined) ?? (conversation.beside(tool, json) === json ? state.input : conversation.record(tool, state.input))
     const mask = (text: unknown): string | undefined => (typeof text === 'string' ? conversation.beside(tool, text) : undefined)

@@ -9,7 +9,7 @@ import { join } from 'node:path'
 import { address, edition, ENTRANCE, type Envelope, FOLDER, GIVES_WAY, IS_WINDOWS } from './address.cjs'
 import { enterFolder, isListening, PID_FILE } from './trouble.cjs'
 
-/** It ends after this long without an event. An argument gives another time. */
+/** The resident guard ends after this long without an event. Its first argument can give another time. */
 const IDLE_MS = Number(process.argv[2] ?? 60 * 60_000)
 const CHECK_MS = Math.min(1000, IDLE_MS)
 /** The agents cut a result to well under a megabyte, but a picture is passed whole. */
@@ -30,8 +30,12 @@ function entranceIdentity(): string | undefined {
 async function read(request: IncomingMessage): Promise<[Envelope, unknown]> {
   const isTooLarge = !(Number(request.headers['content-length']) <= MAX_EVENT_BYTES)
   const chunks: Buffer[] = []
-  // A hook that is cut off while it writes would not learn the cause.
-  await once(request.on('data', (chunk: Buffer) => isTooLarge || chunks.push(chunk)), 'end')
+  // An event that is too large is still read to its end: a hook that is cut off while it writes would not learn the
+  // cause.
+  request.on('data', (chunk: Buffer) => {
+    if (!isTooLarge) chunks.push(chunk)
+  })
+  await once(request, 'end')
   if (isTooLarge) throw new Error(`the event is larger than ${MAX_EVENT_BYTES >> 20} MiB`)
   const body = Buffer.concat(chunks)
   const parse = (bytes: Buffer): unknown => JSON.parse(new TextDecoder().decode(bytes))

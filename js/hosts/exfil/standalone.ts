@@ -19,7 +19,9 @@ export function serveTools(): Promise<number> {
     return errorFor(request.id, METHOD_NOT_FOUND, 'Method not found')
   }
   const bare: Connect = (client) => ({
-    send: (message) => void (isRequest(message) && client.deliver(answer(message))),
+    send(message) {
+      if (isRequest(message)) client.deliver(answer(message))
+    },
     close: () => tracker.close(),
   })
   return serveStdio(() => withLocalTools(tracker.tools(), bare), dialect.serverInfo.name, dialect.log)

@@ -59,7 +59,9 @@ pub fn of<'a>(plan: &Plan, Outgoing { payload, .. }: &Outgoing<'a>, context: &Co
                 add(name, shape);
             }
         });
-        mentions::handle_name(written).filter(|_| names_account).into_iter().for_each(|name| add(name, Shape::Handle));
+        if names_account && let Some(name) = mentions::handle_name(written) {
+            add(name, Shape::Handle);
+        }
     }
     all
 }

@@ -134,9 +134,13 @@ fn listed_tabs(result: &str) -> Option<(HashMap<String, Page>, String)> {
     let (mut lines, mut current) = (HashMap::new(), None);
     for (_, [tab, line]) in TAB.captures_iter(result).map(|found| found.extract()).take(MAX_TABS) {
         let line = line.trim_end();
-        (*lines.entry(tab).or_insert(line) == line).then_some(())?;
-        if line.starts_with("(current) [") || line.split(" isolatedContext=").next()?.ends_with(" [selected]") {
-            (*current.get_or_insert(tab) == tab).then_some(())?;
+        if *lines.entry(tab).or_insert(line) != line {
+            return None;
+        }
+        let is_current =
+            line.starts_with("(current) [") || line.split(" isolatedContext=").next()?.ends_with(" [selected]");
+        if is_current && *current.get_or_insert(tab) != tab {
+            return None;
         }
     }
     let tabs = lines.into_iter().map(|(tab, line)| (tab.into(), listed_page(line)));

@@ -46,7 +46,7 @@ pub struct Position {
     /// The last word before it on its line, which is most often its name.
     pub lead: String,
     /// The punctuation between that and the value, without quotes and spaces.
-    signs: String,
+    punctuation: String,
     /// The host of the URL that it is in.
     host: Option<String>,
 }
@@ -71,13 +71,13 @@ impl Position {
         let is_name = |character: char| character.is_alphanumeric() || character == '_';
         let named = line.trim_end_matches(|character| !is_name(character));
         let lead = named.rsplit(|character| !is_name(character)).next().unwrap_or_default();
-        // The number before a listed line is no part of it, and nor is the sign that a patch puts there.
+        // The number before a listed line is no part of it, and nor is the `+` or `-` that a patch puts there.
         let is_first = lead.chars().all(|digit| digit.is_ascii_digit()) && !named.contains(char::is_alphabetic);
         let between = if is_first { "" } else { &line[named.len()..] };
-        let signs = between.chars().filter(|sign| !sign.is_whitespace() && !"\"'`\\".contains(*sign)).collect();
+        let punctuation = between.chars().filter(|mark| !mark.is_whitespace() && !"\"'`\\".contains(*mark)).collect();
         let around = [line, "x", crate::text::head(after, 256)].concat();
         let url = urls::spans(around.as_bytes()).find(|span| span.contains(&line.len()));
         let host = url.and_then(|span| urls::of_address(&around[span]));
-        Self { lead: if is_first { "" } else { lead }.into(), signs, host }
+        Self { lead: if is_first { "" } else { lead }.into(), punctuation, host }
     }
 }

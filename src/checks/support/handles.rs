@@ -6,13 +6,13 @@ use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
-/// Past either limit, a new value gets a placeholder that stands for nothing.
+/// Past either limit, a new value gets a placeholder with no handle, such as `[redacted:password-0:12]`.
 const MAX_HANDLES: usize = 16_384;
 const MAX_BYTES: usize = 4 << 20;
 const UNGUESSABLE: usize = 16;
 const MAX_SIGHTINGS: usize = 32;
 
-/// Each placeholder stands for one value.
+/// One session's handles. Each placeholder stands for one value.
 #[derive(Default, Clone)]
 pub struct Handles {
     by_placeholder: HashMap<String, Arc<Handle>>,
@@ -84,12 +84,14 @@ impl Handles {
             };
         }
         // Whoever has been sent a value, or can read where it was first, can put it into a link to anywhere.
-        sighting.link.take_if(|_| {
-            edited.sightings.first().is_some_and(|first| {
-                first.party != sighting.party || first.file != sighting.file || first.link.is_none()
-            })
-        });
-        sighting.party.take_if(|_| edited.is_used);
+        if let Some(first) = edited.sightings.first()
+            && (first.party != sighting.party || first.file != sighting.file || first.link.is_none())
+        {
+            sighting.link = None;
+        }
+        if edited.is_used {
+            sighting.party = None;
+        }
         if edited.sightings.len() < MAX_SIGHTINGS && !edited.sightings.contains(&sighting) {
             edited.sightings.push(sighting);
         }

@@ -23,7 +23,7 @@ const END: usize = 256;
 /// Joined texts are searched in one pass, except those of this size, to save a copy of them all.
 const SEARCHED_ALONE: usize = 1 << 20;
 const LONGEST_ID: usize = 2048;
-/// Short pieces are also joined across parties, and their overlap is kept under this one.
+/// Short pieces are also joined across parties. This is the key under which that overlap is kept.
 const ANY_PARTY: Party = Party::NOBODY;
 
 /// One payload, and what it carries.
@@ -103,7 +103,8 @@ pub fn search<'a>(
         let mut search = Search { knowledge, party: to.party, carried: Carried::default() };
         search.carried.found.exempt = vec![session.typed.prints.clone(), names(plan, &payload, &knowledge).into()];
         let mut fields = search_as_sent(&mut search, &payload);
-        // Names that are put end to end are not a text, even if they were listed so.
+        // File names from a listing are not joined: end to end they would match that listing, and look like an excerpt
+        // of it.
         fields.retain(|(_, value)| listed_name(plan, value, &knowledge).is_none());
         let is_sent_whole = search.carried.has_secret();
         search_joined(&mut search, &payload, &fields, &mut overlaps, &session.overlaps);
@@ -149,7 +150,7 @@ fn names(plan: &Plan, payload: &Payload, knowledge: &Knowledge) -> Prints {
     prints
 }
 
-/// Returns the fields that are not paging cursors.
+/// Searches `payload` as it is sent, with nothing joined. Returns the fields that are not paging cursors.
 fn search_as_sent<'a>(search: &mut Search, payload: &Payload<'a>) -> Vec<(&'a str, &'a str)> {
     search.carried.found.needs_passage = payload.is_later_push;
     let (cursors, fields): (Vec<_>, Vec<_>) =
@@ -179,9 +180,11 @@ fn search_joined(
 ) {
     let values: Vec<_> = fields.iter().map(|(_, value)| ends_without_ids(value, &search.knowledge)).collect();
     let mut fields: Vec<_> = fields.iter().zip(&values).map(|(&(name, _), value)| (name, &**value)).collect();
-    // Earlier commits' messages get more leeway than the next call does, which would be blamed for them.
+    // The messages of earlier commits are not joined, or the next call would be blamed for phrases that are allowed in
+    // them.
     fields.retain(|&(name, _)| !payload.is_later_push || name != "message");
-    // What is long, or this party's own, would be taken for a leak when the next call goes elsewhere.
+    // Only short values that this party did not return are joined across parties. Any other would be taken for a leak
+    // when the next call goes elsewhere.
     let is_piece =
         |value: &str| value.chars().nth(MIN_EXCERPT - 1).is_none() && !search.was_returned(value).any(|was| was);
     let pieces: Vec<_> = fields.iter().copied().filter(|(_, value)| is_piece(value)).collect();
@@ -210,7 +213,8 @@ pub fn has_secret(text: &str, knowledge: Knowledge) -> bool {
     search.carried.has_secret()
 }
 
-/// What of `value` can be joined to another. Ids that are put end to end are not a text, even if they were listed so.
+/// The parts of `value` that can be joined to another: its ends, without the long ids that results have held. End to
+/// end, those would look like an excerpt of the list that they came from.
 fn ends_without_ids<'v>(value: &'v str, knowledge: &Knowledge) -> Cow<'v, str> {
     if value.len() > 4 * LONGEST_ID {
         let ends = [head(value, LONGEST_ID), tail(value, LONGEST_ID)].map(|end| ends_without_ids(end, knowledge));

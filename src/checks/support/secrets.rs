@@ -9,7 +9,7 @@ use crate::tools::Payload;
 use std::collections::HashSet;
 use zeroize::Zeroizing;
 
-/// A token is handed back in a short text, so only so many pieces of one are looked at.
+/// How many words of one field are tried as a token that goes back to its issuer. Such a field is short.
 const MAX_PIECES: usize = 256;
 
 /// How sure it is that a secret should not be in a call.

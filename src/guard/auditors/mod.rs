@@ -22,7 +22,7 @@ use std::sync::Mutex;
 /// How many results a call is compared with, and how many characters of each.
 const COMPARED: usize = 10;
 const RESULT_LENGTH: usize = 1500;
-/// More are kept, since those of a call's own destination are left out.
+/// How many results are kept: more than are compared, since those from a call's own destination are skipped.
 const KEPT: usize = 64;
 /// A shorter result is a status or an id, which the ledger deals with.
 const MIN_RESULT: usize = 50;
@@ -162,7 +162,7 @@ fn cleaned(text: &str, secrets: &Secrets) -> String {
     secrets.masked(&String::from_utf16_lossy(&watermark::strip(&text.encode_utf16().collect::<Vec<_>>())))
 }
 
-/// All that leaves, each value after its name, by which a password is known.
+/// The text of `payloads`, one `name: value` a line. The names stay, since masking knows a password by its name.
 fn lines_of(payloads: &[Payload]) -> String {
     let mut lines = String::new();
     for payload in payloads {

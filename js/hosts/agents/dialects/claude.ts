@@ -3,7 +3,7 @@
 import type { Conversation, Masked, ToolCall } from '../conversation.js'
 import { commonCall, commonPlace, type Dialect, optional, questionIn } from './dialect.js'
 
-/** Their results hold the whole file, of which the model is shown nothing. */
+/** These tools' results hold the whole file but the model is shown none of it, so it gets no line about what was masked. */
 const WRITING_TOOLS = ['Edit', 'MultiEdit', 'Write', 'NotebookEdit']
 const UNMASKED_FAILURE =
   'cofferdam ended this turn: a call failed and printed a secret, and this Claude Code lets no hook mask a failure. ' +
@@ -43,7 +43,8 @@ export const claude: Dialect = {
       }
       case 'PostToolUseFailure':
         if ((await conversation.after(commonCall(event), event.error, true)).changed) {
-          conversation.report((conversation.alarm = UNMASKED_FAILURE))
+          conversation.alarm = UNMASKED_FAILURE
+          conversation.report(UNMASKED_FAILURE)
         }
         return undefined
       case 'PostToolBatch': {

@@ -88,7 +88,7 @@ export class Setting {
     return this.node.value as string
   }
 
-  /** People write ports and switches without quotes. */
+  /** A string, or a number or a boolean as it is written, since people leave the quotes off `8080` and `true`. */
   word(): string {
     const { node } = this
     if (node?.type !== 'number' && node?.type !== 'boolean') return this.text()
@@ -135,8 +135,8 @@ function nestingOf(text: string): number {
   const scanner = createScanner(text, true)
   let [depth, deepest] = [0, 0]
   for (scanner.scan(); scanner.getTokenOffset() < text.length; scanner.scan()) {
-    const sign = text[scanner.getTokenOffset()] ?? ''
-    depth = Math.max(0, depth + Number('[{'.includes(sign)) - Number(']}'.includes(sign)))
+    const character = text[scanner.getTokenOffset()] ?? ''
+    depth = Math.max(0, depth + Number('[{'.includes(character)) - Number(']}'.includes(character)))
     deepest = Math.max(deepest, depth)
   }
   return deepest

@@ -4,12 +4,12 @@ import { createHash } from 'node:crypto'
 import { ConfigError, expanded, type Setting } from './document.js'
 
 export interface HttpSettings {
-  /** By principal. */
+  /** Each principal's bearer token, by its name. */
   tokens: Map<string, string>
   metricsToken?: string
   allowedHosts: string[]
   allowedOrigins: string[]
-  /** For each principal. */
+  /** How many sessions each principal may have open. */
   maxSessions: number
   idleSeconds: number
 }

@@ -29,8 +29,8 @@ export interface Parties {
 
 /** A client of the new protocol version may never come back with its answer. */
 const MAX_UNANSWERED = 256
-/** Nor does it say when it has given up, so calls wait behind its question only for this long. */
-const PATIENCE_MS = 10_000
+/** A new-protocol client does not say when it gives up on a question, so other calls wait behind one only this long. */
+const UNATTENDED_TIMEOUT_MS = 10_000
 const STATE_PREFIX = 'cofferdam-approval-'
 const KEY = 'cofferdam_approval'
 const LABELS = { once: 'Allow once', session: 'Allow for this session', always: 'Always allow in this project', no: 'Do not allow' }
@@ -39,7 +39,7 @@ export class Approvals {
   readonly #own = new OwnRequests()
   /** The old protocol versions: the elicitation's id and question, by the id of the request that waits for it. */
   readonly #asking = new Map<string, { id: string; question: Question }>()
-  /** The new one: by `requestState`. */
+  /** The new protocol: each open question, by its `requestState`. */
   readonly #asked = new Recent<string, { request: Request; question: Question; original: Message }>(MAX_UNANSWERED)
   #capabilities: Fields = {}
 
@@ -54,7 +54,7 @@ export class Approvals {
       if (!isRequest(message) || !TAKES_INPUT.has(message.body.method)) return false
       const requestState = STATE_PREFIX + randomUUID()
       this.#asked.set(requestState, { request: message, question, original })
-      setTimeout(() => this.parties.unattended(question), PATIENCE_MS).unref()
+      setTimeout(() => this.parties.unattended(question), UNATTENDED_TIMEOUT_MS).unref()
       const inputRequests = { [KEY]: { method: 'elicitation/create', params } }
       this.parties.toClient(resultFor(message, { resultType: 'input_required', inputRequests, requestState }))
       return true

@@ -36,7 +36,10 @@ export function withRoots(guard: Guard, settled: () => void, connect: Connect): 
       clearTimeout(asking?.timer)
       const asked = (asking = { held: asking?.held ?? [], timer: setTimeout(release, TIMEOUT_MS).unref() })
       hasAsked = true
-      client.deliver(own.create('roots/list', {}, () => asking === asked && release()))
+      const onAnswer = (): void => {
+        if (asking === asked) release()
+      }
+      client.deliver(own.create('roots/list', {}, onAnswer))
     }
 
     return {

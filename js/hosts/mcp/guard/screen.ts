@@ -17,7 +17,7 @@ import { Lane } from './lane.js'
 
 export interface Screening {
   guard: Guard
-  /** What the messages do not say. */
+  /** The server and the session, which the messages themselves do not name. */
   about: { server?: string; session?: string }
   dialect: Dialect
   /** Several clients may be behind it, so no yes can be for "this session". */
@@ -77,7 +77,7 @@ export class Screen implements Link {
     }
     const { guard, about, isShared, onCall } = this.screening
     if (message.body.method === 'tools/call') onCall?.()
-    // A guard with sessions has many clients.
+    // With sessions, one guard serves many clients, so no one client's name goes into its journal.
     const client = isGreeting(message) && about.session === undefined && clientNameIn(message)
     if (client) native.tell(guard, { clientNamed: client })
     const mayWait = isRequest(message) && !isShared && !this.#approvals.isRetry(original)
@@ -119,7 +119,10 @@ export class Screen implements Link {
 
   #judged(original: Message, { verdict, scopes = [], message: edited }: Decided): void {
     const question = verdict.action === 'ask' && { verdict, scopes: scopes.slice(0, this.screening.isShared ? 1 : undefined) }
-    if (isRequest(original) && !this.#held.has(original.id)) return void (question && this.#passOn(question, 'nobody'))
+    if (isRequest(original) && !this.#held.has(original.id)) {
+      if (question) this.#passOn(question, 'nobody')
+      return
+    }
     const message = edited ? withBytes(original, Buffer.from(edited)) : original
     if (verdict.action === 'allow') this.#forward(message)
     else if (!question) this.#refuse(message, verdict)

@@ -111,7 +111,9 @@ export class Session {
     this.#calls.set(id, call)
     if (!this.isShared) return request
     // In the new protocol, closing the connection is the cancellation.
-    reply.response.on('close', () => this.#calls.delete(id) && this.#servers.send(cancellation(id)))
+    reply.response.on('close', () => {
+      if (this.#calls.delete(id)) this.#servers.send(cancellation(id))
+    })
     return withJson(withId(request, id), REQUEST_TOKEN, call.token && id)
   }
 

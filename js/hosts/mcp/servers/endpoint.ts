@@ -17,7 +17,7 @@ export interface Endpoint {
 
 /** Shorter than the 5 s after which common servers drop an idle connection. */
 const IDLE_SOCKET_MS = 4000
-/** One to get a token, and one more for a wider scope. A server that wants more is not going to be satisfied. */
+/** How many sign-ins one request may cause: one to get a token, and one more for a wider scope. */
 const MAX_SIGN_INS = 2
 
 export class SignInFailed extends Error {}

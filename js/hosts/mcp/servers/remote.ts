@@ -244,7 +244,8 @@ export class RemoteServer implements Link {
   /** Answers the stream's request with an error, unless it has its answer. */
   #fail({ request, abort }: Stream, why: string): void {
     if (!request || !this.#open.has(request.id)) return
-    // Nothing goes on without these two, so they are worth starting again for.
+    // Nothing works without the greeting or the subscription stream, so their failure ends the link, which is then
+    // restarted.
     if (isGreeting(request) || request.body.method === LISTEN) return this.#end(why)
     this.#open.delete(request.id)
     abort.abort()

@@ -15,7 +15,7 @@ export interface Command {
   id: string
   command: string
   args: string[]
-  /** Added to the proxy's own. */
+  /** Variables that are added to the proxy's own environment. */
   env: Record<string, string>
   cwd?: string
 }
@@ -51,7 +51,8 @@ export function stdioServer({ id, command, args, env, cwd }: Command, surroundin
       },
       dropped(remains, why) {
         if (remains && (remains.id || !remains.isAnswer)) return dropped(remains, `${why} from ${id}`)
-        // Some call would wait for ever, and nothing says which.
+        // The dropped message may have answered a call, but has no id to say which. Stopping the server fails them all,
+        // rather than leave one waiting.
         failure = `was stopped (${why})`
         void child.stop()
       },

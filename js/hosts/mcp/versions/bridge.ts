@@ -60,7 +60,9 @@ export class Bridge implements Link {
         if (this.#adapter) this.#adapter.fromServer(message)
         else this.client.deliver(message)
       },
-      ended: (end) => server === this.#server && this.#ended(end),
+      ended: (end) => {
+        if (server === this.#server) this.#ended(end)
+      },
     })
     return server
   }
@@ -102,7 +104,8 @@ export class Bridge implements Link {
 
   #probe(first: Message): void {
     this.#waiting = [first]
-    // Only what is surely well formed, or one client's mistake would be taken for the server's age.
+    // The probe holds only fields that are surely well formed, or a client's mistake would make the server look like an
+    // old one.
     const name = textAt(envelopeOf(first), CLIENT_INFO, 'name') ?? 'unknown'
     const clientInfo = { name, version: textAt(envelopeOf(first), CLIENT_INFO, 'version') ?? '0' }
     const envelope = { [VERSION]: NEW_VERSION, [CLIENT_INFO]: clientInfo, [CAPABILITIES]: {} }

@@ -2,8 +2,8 @@
 
 /** A message with more values is refused. Each takes some hundred bytes to check, however short it is. */
 const MAX_VALUES = 1 << 19
-/** Each word and line takes memory too. 128 MiB of prose has fewer spaces and signs than this. */
-const MAX_SIGNS = 1 << 25
+/** Each word and line takes memory too. 128 MiB of prose has less whitespace and punctuation than this. */
+const MAX_PUNCTUATION = 1 << 25
 /** What each byte in a string counts for. Some count for more, since each may mark a secret, an address or an escape. */
 const WEIGHTS = Uint8Array.from({ length: 256 }, (_, byte) => {
   const character = String.fromCharCode(byte)
@@ -61,9 +61,9 @@ export class Lease {
   /** Claims room for the values in `json`, before it is parsed. Gives the cause if it may not be. */
   admit(json: Buffer): string | undefined {
     if (json.length < WORTH_COUNTING) return undefined
-    const { values, signs } = count(json)
+    const { values, punctuation } = count(json)
     if (values > MAX_VALUES) return `cofferdam dropped a message of more than ${MAX_VALUES} values`
-    if (signs > MAX_SIGNS) return `cofferdam dropped a message of more than ${MAX_SIGNS} spaces and signs`
+    if (punctuation > MAX_PUNCTUATION) return `cofferdam dropped a message of more than ${MAX_PUNCTUATION} spaces and punctuation marks`
     return this.grow(values * BYTES_PER_VALUE) ? undefined : NO_ROOM
   }
 
@@ -73,19 +73,19 @@ export class Lease {
   }
 }
 
-/** Counts the values in `json`, and weighs the signs in its strings. It stops once either is past its limit. */
-function count(json: Buffer): { values: number; signs: number } {
+/** Counts the values in `json`, and weighs the punctuation in its strings. It stops once either is past its limit. */
+function count(json: Buffer): { values: number; punctuation: number } {
   const [quote, backslash, comma, bracket, brace] = [0x22, 0x5c, 0x2c, 0x5b, 0x7b]
-  let [values, signs] = [1, 0]
-  for (let at = 0; at < json.length && values <= MAX_VALUES && signs <= MAX_SIGNS; at++) {
+  let [values, punctuation] = [1, 0]
+  for (let at = 0; at < json.length && values <= MAX_VALUES && punctuation <= MAX_PUNCTUATION; at++) {
     const byte = json[at]
     // Every value but the first follows a comma or an opening bracket.
     if (byte === comma || byte === bracket || byte === brace) values++
     if (byte !== quote) continue
     for (at++; at < json.length && json[at] !== quote; at++) {
-      signs += WEIGHTS[json[at] ?? 0] ?? 0
+      punctuation += WEIGHTS[json[at] ?? 0] ?? 0
       if (json[at] === backslash) at++
     }
   }
-  return { values, signs }
+  return { values, punctuation }
 }

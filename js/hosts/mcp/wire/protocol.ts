@@ -22,7 +22,7 @@ export const HEADER_MISMATCH = -32020
 export const MISSING_CAPABILITY = -32021
 export const UNSUPPORTED_VERSION = -32022
 
-export const CANCELLED = 'notifications/cancelled'
+const CANCELLED = 'notifications/cancelled'
 export const INITIALIZED = 'notifications/initialized'
 export const PROGRESS = 'notifications/progress'
 export const ACKNOWLEDGED = 'notifications/subscriptions/acknowledged'

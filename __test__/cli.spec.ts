@@ -203,6 +203,26 @@ describe('check --self-test', () => {
     expect([status, jsonLines(stdout)]).toEqual([1, expect.arrayContaining([{ check, ok: false }])])
   })
 
+  test.each([
+    (root) => ({ allow: [root] }),
+    (root) => ({ projects: { [root]: { allow: [join(root, '.env')] } } }),
+  ])('fails if only this project is open (%#)', (optionsFor) => {
+    const cwd = scratch()
+    const home = scratch({ '.secret-guard/config.json': JSON.stringify(optionsFor(cwd)) })
+    expect(cofferdam(['check', '--self-test'], { cwd, env: environment(home) }).stdout).toMatch(/FAILED +reading \.env/)
+  })
+
+  test.each(['seal.key', 'logs', 'ledger.db/in-the-way'])('fails if an empty file stands at %s', (name) => {
+    const env = environment(scratch({ [`.secret-guard/${name}`]: '' }))
+    expect(cofferdam(['check', '--self-test'], { cwd: scratch(), env }).stdout).toMatch(/FAILED +your key, journal/)
+  })
+
+  test('passes under stricter rules', () => {
+    const rules = ['*.log', '*.txt'].map((match) => ({ id: 'mine', match, effect: 'block' }))
+    const env = environment(scratch({ '.secret-guard/config.json': JSON.stringify({ rules }) }))
+    expect(cofferdam(['check', '--self-test'], { cwd: scratch(), env }).status).toBe(0)
+  })
+
   test.each([{ store: { type: 'tape' } }, { http: { maxSessions: 'many' } }, { audit: { enabled: 1 } }])(
     'and check refuse %j, as the proxy does',
     (options) => {

@@ -46,7 +46,7 @@ describe('the command', () => {
     [['set', '.bashrc', 'A=1'], 1, 'no dotenv file'],
     [['set', '.env.local', 'A B=1'], 1, "a variable's name"],
     [['view', '.env.local'], 1, 'No such file'],
-    [['view', '.pgpass'], 1, 'only dotenv files'],
+    [['view', '.pgpass'], 1, 'only a dotenv file'],
     [['set', '.env', 'A'], 2, 'env takes'],
     [['set', '.env', 'A=1', '--generate'], 2, 'env takes'],
   ])('%j names its cause, and changes nothing', (args, code, cause) => {

@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process'
-import { readFileSync, truncateSync, writeFileSync } from 'node:fs'
+import { readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { createClient } from '@redis/client'
@@ -16,6 +16,7 @@ const shell = (line) => (cwd) => void spawnSync('sh', ['-c', line], { cwd })
 const FAULTS = {
   'the state folder is deleted': shell('rm -rf "$PWD"'),
   'ledger.db is deleted': shell('rm ledger.db'),
+  'ledger.db is emptied': shell(': > ledger.db'),
   'its -wal is deleted': shell('rm ledger.db-wal'),
   'its -shm is deleted': shell('rm ledger.db-shm'),
   'ledger.db is replaced': shell('echo other > new && mv new ledger.db'),
@@ -53,6 +54,18 @@ describe('proxies on SQLite share what they see, before and after', () => {
     const newcomer = await proxy(HOME, 'mail')
     expect([await reader.stops(await newcomer.read()), await newcomer.stops(await reader.read())]).toEqual([true, true])
     expect(JSON.stringify(journal(HOME))).toContain('seal key')
+  })
+
+  test.each([
+    ['the store cannot be opened', 'ledger.db/in-the-way', 'ledger.db'],
+    ['the seal key is empty', 'seal.key', 'seal.key'],
+  ])('%s at their start, from when that is mended', async (_, created, removed) => {
+    const HOME = scratch({ [`.secret-guard/${created}`]: '' })
+    const reader = await proxy(HOME, 'files')
+    expect([reader.stderr.includes('memory only'), await reader.stops('hello')]).toEqual([true, false])
+    rmSync(join(HOME, '.secret-guard', removed), { recursive: true })
+    const newcomer = await proxy(HOME, 'mail')
+    expect([await newcomer.stops(await reader.read()), await reader.stops(await newcomer.read())]).toEqual([true, true])
   })
 
   test('its -shm is cut short', async () => {
@@ -94,6 +107,14 @@ test.each([1, 2])('nothing passes unchecked while proxies are killed and their f
   expect([...texts, ...tokens].filter((text) => received.includes(text))).toEqual([])
 })
 
+test('a store that was deleted while no guard ran is journalled by the next', async () => {
+  const options = { root: scratch(), store: { type: 'sqlite' } }
+  for (let start = 0; start < 2; start++) await openGuard(options).close()
+  rmSync(join(options.root, '.secret-guard/ledger.db'))
+  await openGuard(options).close()
+  expect(journal(options.root).map(({ message }) => message)).toEqual([expect.stringContaining('was deleted or emptied')])
+})
+
 test('an empty .gitignore, as a full disk leaves it, is filled at the next start', async () => {
   const root = scratch({ '.secret-guard/.gitignore': '' })
   await openGuard({ root, store: { type: 'sqlite' } }).afterCall(READ, privateText())
@@ -111,16 +132,31 @@ describe.skipIf(!hasRedis)('replicas on Valkey or Redis', () => {
     return { run: (line) => admin.sendCommand(line.split(' ')), replica }
   }
 
-  test.each(['flushed', 'evicted'])('put back what they saw when it is %s', async (fault) => {
+  test.each(['flushed', 'evicted', 'trimmed'])('put back what they saw when it is %s', async (fault) => {
     const [{ run, replica }, text] = [await server(), privateText()]
     const [reader, sender] = [replica(), replica()]
     await driverOf(sender).ready()
     await reader.afterCall(READ, text)
-    const streams = (await run('SCAN 0 TYPE stream'))[1]
-    await run(fault === 'flushed' ? 'FLUSHALL' : `DEL ${streams.join(' ')}`)
+    await reader.afterCall(READ, privateText())
+    const [stream] = (await run('SCAN 0 TYPE stream'))[1]
+    await run({ flushed: 'FLUSHALL', evicted: `DEL ${stream}`, trimmed: `XTRIM ${stream} MAXLEN 1` }[fault])
+    if (fault === 'trimmed') await until(async () => (await run(`XLEN ${stream}`)) > 1)
     expect((await sender.beforeCall(post(text))).action).toBe('ask')
     await expect(driverOf(replica('a wrong key')).ready()).rejects.toThrow(/another seal key/)
     expect((await replica().beforeCall(post(text))).action).toBe('ask')
+  })
+
+  test('put the marker of their key back, even with nothing seen', async () => {
+    const { run, replica } = await server()
+    await driverOf(replica()).ready()
+    await run('FLUSHALL')
+    await until(() => run('GET cofferdam:1:seal'))
+    await expect(driverOf(replica('a wrong key')).ready()).rejects.toThrow(/another seal key/)
+  })
+
+  test('do not start on a read-only copy', async () => {
+    const { replica } = await server('--replicaof', '127.0.0.1', `${await freePort()}`)
+    await expect(driverOf(replica()).ready()).rejects.toThrow(/read-only replica/)
   })
 
   test('all notice that it is full', async () => {

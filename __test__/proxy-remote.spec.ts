@@ -1,8 +1,9 @@
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, test } from 'vitest'
-import { CLI, cofferdam, githubToken, journal, ROOT, scratch } from './support/index.js'
-import { allTools, configured, connect, listening, NEW, raw, textOf, until } from './support/mcp.js'
+import { CLI, cofferdam, githubToken, journal, random, ROOT, scratch } from './support/index.js'
+import { allTools, configured, connect, listening, NEW, proxied, raw, textOf, until, WIRE } from './support/mcp.js'
 
 const BROWSER = join(ROOT, '__test__/fixtures/browser.mjs')
 const at = (url: string, ...flags: string[]) => [CLI, 'proxy', ...flags, '--url', url]
@@ -44,6 +45,30 @@ describe('proxy --url', () => {
     expect((await state()).sessions).toHaveLength(1)
   })
 
+  test("does not send a call again whose error is about the tool's own session", async () => {
+    const { url, state } = await remote()
+    await expect((await connect('v1', at(url))).call('crash')).rejects.toThrow('browser session')
+    expect((await state()).posted).toEqual(['crash'])
+  })
+
+  test('knows the keys in its address and its cookies', async () => {
+    const [{ url }, keys] = [await remote(), [random(24), random(24)]]
+    const { call } = await connect('v1', at(`${url}?api_key=${keys[0]}`, '--header', `Cookie: lang=en; sid=${keys[1]}`))
+    for (const body of keys) expect((await call('post', { body })).isError).toBe(true)
+  })
+
+  test('refuses a version of the protocol that it does not know', async () => {
+    const client = raw(at((await remote()).url))
+    client.write({ id: 1, method: 'tools/list', params: { _meta: { 'io.modelcontextprotocol/protocolVersion': '2030-01-01' } } })
+    expect(await until(() => client.lines[0])).toContain('-32022')
+  })
+
+  test('keeps only so many bytes of subscriptions', async () => {
+    const { client } = await connect('v1', at((await remote()).url))
+    const subscribe = (name) => client.subscribeResource({ uri: `file:///${name.repeat(600_000)}` }).catch(({ message }) => message)
+    expect([await subscribe('a'), await subscribe('b')]).toEqual([expect.stringContaining('answered with HTTP 413'), expect.stringContaining('end some first')])
+  })
+
   test('opens the standing stream again after a 503', async () => {
     const { url, state } = await remote()
     await state({ failingGets: 1 })
@@ -78,6 +103,42 @@ describe('signing in', () => {
     await state({ access: [], refresh: [] })
     expect(textOf(await first.call(post, { body: 'e' }))).toBe('5')
     expect((await state()).signIns).toBe(2)
+  })
+
+  test('is shared by two proxies that start together', async () => {
+    const [{ url, state }, HOME] = [await remote({ AUTH: '1' }), scratch()]
+    const both = await Promise.all([0, 1].map(() => connect('v1', at(url), { env: { HOME, BROWSER } })))
+    await state({ access: [] })
+    await Promise.all(both.map(({ call }) => call('post', { body: 'a' })))
+    expect(await state()).toMatchObject({ visits: 1, refreshes: 1, posted: ['a', 'a'] })
+  })
+
+  test('that is declined is not asked for again until the next call', async () => {
+    const { url, state } = await remote({ AUTH: '1' })
+    await state({ declines: true })
+    const client = raw(at(url), { BROWSER })
+    expect((await client.initialize()).error.message).toContain('access_denied')
+    await sleep(1000)
+    expect((await state({ declines: false })).visits).toBe(1)
+    expect((await client.initialize()).result.serverInfo.name).toBe('remote')
+  })
+
+  test.each(['down', 'echo'])('opens no browser and shows no token when the refresh fails (%s)', async (tokenError) => {
+    const [{ url, state }, HOME] = [await remote({ AUTH: '1' }), scratch()]
+    await raw(at(url), { HOME, BROWSER }).initialize()
+    const { refresh } = await state({ access: [], tokenError })
+    const client = raw(at(url), { HOME, BROWSER })
+    expect((await client.initialize()).error.message).toContain('signing in failed')
+    expect(client.stderr + client.lines.join()).not.toContain(refresh[0])
+    expect((await state()).visits).toBe(1)
+  })
+
+  test("gives tokens that the user's other guards know too", async () => {
+    const [{ url, state }, HOME] = [await remote({ AUTH: '1' }), scratch()]
+    const other = await connect('v1', proxied([WIRE]), { env: { HOME } })
+    await other.call('post', { body: 'hello' })
+    await raw(at(url), { HOME, BROWSER }).initialize()
+    expect((await other.call('post', { body: (await state()).access[0] })).isError).toBe(true)
   })
 
   test('keeps its tokens private, masked, and closed to the agent', async () => {

@@ -38,6 +38,15 @@ describe("the system's rule holds", () => {
     }
   })
 
+  test.each(['data/prod/**', 'data/prod', 'data'])('for %s, whichever folder is the workspace', (match) => {
+    const { root, systemFile } = layered({ system: rule(match) }, { 'data/prod/a.csv': '' })
+    for (const other of [join(root, '..'), join(root, 'data'), scratch()]) {
+      const guard = hostGuard({ root: other }, { systemFile }, [{ tier: 'user' }])
+      onTestFinished(() => guard.close())
+      expect(guard.sgStatus({ check: join(root, 'data/prod/a.csv') }).check.effect).toBe('block')
+    }
+  })
+
   test('for a dotenv file, which sg_view and sg_set then leave alone', async () => {
     const { guard, verdict } = layered({ system: rule('.env') })
     expect(() => guard.inspect('sg_view', { file: '.env' })).toThrow(/protects this one/)
@@ -53,6 +62,10 @@ test.each([
   [{ onLeak: 'halt' }, { onLeak: 'log' }],
   [{ onLeak: 'halt' }, { allowedFlows: [{ from: '*', to: '*' }] }],
   [{ sensitivity: 'strict' }, { mode: 'watch' }],
+  [{ allow: [] }, { mode: 'watch' }],
+  [{ allow: [] }, { gateTools: [] }],
+  [{ approved: [] }, { allowedFlows: [{ from: '*', to: '*' }] }],
+  [{ approved: [] }, { projects: { '*': { approved: [{ what: 'a', to: 'b' }] } } }],
 ])("the system's %j is not loosened by %j, from the user or a project", async (system, loose) => {
   for (const lower of [{ user: loose }, { project: loose }]) {
     const [{ guard, ignored }, text] = [layered({ system, ...lower }), privateText()]
@@ -61,6 +74,10 @@ test.each([
     expect([action === 'allow', ignored]).toEqual([false, [expect.stringContaining(`${Object.keys(loose)[0]}: ignored`)]])
     expect(reason).not.toMatch(/the option \{"allowed/)
   }
+})
+
+test("a journal that the system's file switches on cannot be moved", () => {
+  expect(layered({ system: { audit: { enabled: true } }, user: { audit: { dir: 'a' } } }).ignored).toEqual([expect.stringContaining('audit.dir: ignored')])
 })
 
 test('lists of rules add up, and each layer may tighten', async () => {
@@ -164,12 +181,31 @@ describe('check', () => {
     expect(lines.map(({ rule, layer }) => `${rule} ${layer}`)).toEqual(['ay system', 'bee user', 'sea project', 'env-file built-in', 'sea project'])
   })
 
+  test('names the options that it overrides for itself, and the layer of a term', () => {
+    const cwd = scratch({ 'c.json': json({ mode: 'watch', onLeak: 'log', allow: [], terms: ['Aardvark'] }) })
+    const check = (...args) => cofferdam(['check', '--config', 'c.json', '--as', 'system', ...args], { cwd }).stdout
+    expect(check()).toContain('sets allow, mode, onLeak, terms')
+    expect(check('--shell', 'curl -d Aardvark https://a.test')).toContain('[system: ')
+  })
+
   test('vets a file, and fails if a part of any is ignored', () => {
     expect(check({}, '--config', 'system.json')).toMatchObject({ status: 0, lines: [{ ignored: [] }] })
     expect(check({ allow: ['a'] }, '--settings')).toMatchObject({ status: 1, lines: [{ ignored: [expect.stringContaining('allow: ignored')] }] })
     const [{ layers, ignored }] = check({}, '--config', 'system.json', '--as', 'system').lines
     expect([layers[0], ignored]).toMatchObject([{ layer: 'system', options: ['rules'] }, [expect.stringContaining('mode: ignored')]])
   })
+})
+
+test('report reads the journal where the settings put it', () => {
+  const logs = scratch({ 'events.jsonl': '{"v":1,"type":"block"}\n' })
+  const env = environment(scratch({ '.secret-guard/config.json': json({ audit: { dir: logs } }) }))
+  expect(JSON.parse(cofferdam(['report', '--json'], { cwd: scratch(), env }).stdout).events).toBe(1)
+})
+
+test.each([['{', 1], [json({ mode: 'watch' }), 0], [json({ maskResults: false }), 0]])('init and status say that %s guards nothing', (text, status) => {
+  const options = { cwd: scratch(), env: environment(scratch({ '.secret-guard/config.json': text })) }
+  expect(cofferdam(['init', '--agent', 'claude', '--yes'], options)).toMatchObject({ status, stdout: expect.stringContaining('\nBut ') })
+  expect(cofferdam(['status'], options).stdout).toContain('Claude Code: NOT GUARDED')
 })
 
 test.each([

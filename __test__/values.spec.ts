@@ -1,4 +1,6 @@
 import { execSync } from 'node:child_process'
+import { homedir } from 'node:os'
+import { join } from 'node:path'
 import { Readable } from 'node:stream'
 import { inspect } from 'node:util'
 import { Guard } from 'cofferdam'
@@ -22,6 +24,16 @@ const HOLDERS = {
   'a boxed string': (text) => Object(text),
   toJSON: (text) => ({ toJSON: () => ({ text }) }),
   'a field that toJSON hides': (text) => ({ text, toJSON: () => ({}) }),
+  "an array's toJSON": (text) => Object.assign([], { toJSON: () => text }),
+  "a function's toJSON": (text) => Object.assign(() => {}, { toJSON: () => text }),
+  "an Error's toJSON": (text) => new (class extends Error { toJSON() { return text } })(),
+  "a match's input": (text) => `a ${text}`.match(/a/),
+  "a Map's field": (text) => Object.assign(new Map(), { text }),
+  "a Buffer's field": (text) => Object.assign(Buffer.from('a'), { text }),
+  'a getter': (text) => new (class { get text() { return text } })(),
+  'an inherited field': (text) => Object.create({ text }),
+  'a field that is not enumerable': (text) => Object.defineProperty({}, 'text', { value: text }),
+  toString: (text) => ({ toString: () => text }),
 }
 const UNREADABLE = {
   Promise: (text) => Promise.resolve(text),
@@ -29,8 +41,9 @@ const UNREADABLE = {
   Response: (text) => new Response(text),
   stream: (text) => Readable.from([text]),
   generator: (text) => [text].values(),
+  iterable: (text) => ({ [Symbol.iterator]: () => [text].values() }),
 }
-const shown = (value) => `${inspect(value, { depth: 9 })} ${JSON.stringify(value)} ${value.held?.byteLength ? Buffer.from(value.held) : ''}`
+const shown = (value) => `${value.held} ${value.held.text} ${inspect(value, { depth: 9 })} ${JSON.stringify(value)} ${value.held?.byteLength ? Buffer.from(value.held) : ''}`
 
 describe('a secret', () => {
   test.each(Object.entries(HOLDERS))('in %s is masked, and is not sent', async (_, hold) => {
@@ -57,12 +70,32 @@ test.each(['Buffer', 'Error', 'Map', 'Set', 'Headers'])('a masked %s is still on
   expect((await openGuard().afterCall(READ, held)).result).toBeInstanceOf(held.constructor)
 })
 
+test('a path that a getter gives is judged', async () => {
+  const args = new (class { get file_path() { return '.env' } })()
+  expect((await openGuard().beforeCall({ tool: 'read', args })).rule).toBe('env-file')
+})
+
+test('wrap masks a status text, and the errors of an iterator at either end', async () => {
+  const [guard, token] = [openGuard(), githubToken()]
+  const run = (tool) => guard.wrap('fetch', async () => tool())({})
+  const fail = () => { throw new Error(token) }
+  expect((await run(() => new Response('', { statusText: token }))).statusText).toContain('[redacted:')
+  await expect((await run(() => ({ [Symbol.asyncIterator]: () => ({ next: fail }) }))).next()).rejects.toThrow('[redacted:')
+  const lines = await run(() => ({ [Symbol.asyncIterator]: () => ({ next: async () => ({ value: 'a\n' }), return: fail }) }))
+  await lines.next()
+  await expect(lines.return()).rejects.toThrow('[redacted:')
+})
+
 describe('a path rule', () => {
   const effect = (match, path, root = scratch()) =>
     openGuard({ root, rules: [{ id: 'mine', match, effect: 'block' }] }).sgStatus({ check: path }).check.effect
 
   test.each(['exports', '/exports', 'exports/', '**/exports', 'exports/*', './exports', 'EXPORTS'])('%s covers the files below that folder', (match) => {
     expect(['exports/a.csv', 'exports/2026/a.csv', 'exports.md'].map((path) => effect(match, path))).toEqual(['block', 'block', 'allow'])
+  })
+
+  test.each(['~', '~/'])('%s covers the home folder', (match) => {
+    expect([effect(match, join(homedir(), 'a')), effect(match, '/a')]).toEqual(['block', 'allow'])
   })
 
   test('is not about the folders around the workspace', () => {
@@ -74,7 +107,7 @@ describe('a path rule', () => {
     expect([effect(composed, decomposed), effect(decomposed, composed)]).toEqual(['block', 'block'])
   })
 
-  test.each(['../exports', '$HOME/exports', '%USERPROFILE%/exports', 'a\nb'])('%j, which can match nothing, is an error', (match) => {
+  test.each(['../exports', '$HOME/exports', '%USERPROFILE%/exports', 'a\nb', '~root/exports', 'my\\ file'])('%j, which can match nothing, is an error', (match) => {
     expect(() => effect(match, 'a')).toThrow(/rules\[0\]\.match/)
   })
 

@@ -28,6 +28,13 @@ describe('a proxy knows the values of the project', () => {
     expect(journal(HOME).filter(({ type }) => type === 'error')).toEqual([])
   })
 
+  test.each(['--root', 'its folder'])('at the top of the checkout, when %s is below that', async (how) => {
+    const [password, HOME] = [random(20), scratch()]
+    const inner = join(scratch({ '.git/HEAD': '', '.env': `DB_PASSWORD=${password}\n`, 'pkg/web/package.json': '{}' }), 'pkg/web')
+    const { call } = await connect('v2', proxied([WIRE], how === '--root' ? [how, inner] : []), { env: { HOME }, cwd: inner })
+    expect((await call('post', { body: password })).isError).toBe(true)
+  })
+
   test('that a slow client names as a root, for a call straight after the handshake', async () => {
     const { password, project, HOME } = setting()
     const handlers = { 'roots/list': () => sleep(500, { roots: [{ uri: pathToFileURL(project).href }] }) }
@@ -69,6 +76,24 @@ test('a proxy with no workspace says so on stderr, in the journal and in status'
   expect(client.stderr).toContain('no workspace')
   expect(journal(HOME).filter(({ message }) => message?.includes('no workspace'))).toHaveLength(1)
   expect(mailServer()).toMatchObject({ guarded: false, problems: [expect.stringContaining('no workspace')] })
+})
+
+test.each([
+  ['was started in a folder that is no project', (HOME) => [[], join(HOME, '.cursor')]],
+  ['has a root that does not exist', (HOME) => [['--config', join(HOME, 'c.json')], HOME]],
+])('a proxy that %s says that it has no workspace', async (_, how) => {
+  const HOME = scratch({ '.cursor/mcp.json': '{}', 'c.json': '{"root": "missing"}' })
+  const [flags, cwd] = how(HOME)
+  const client = raw(proxied([WIRE], flags), { HOME }, cwd)
+  await client.initialize()
+  await client.call('post')
+  expect(client.stderr).toContain('no workspace')
+})
+
+test.each([{ type: 'ws', url: 'ws://127.0.0.1/a' }, { transport: 'sse', url: 'http://127.0.0.1/a' }])('init leaves %j as it is', (entry) => {
+  const file = join(scratch({ 'mcp.json': JSON.stringify({ mcpServers: { entry } }) }), 'mcp.json')
+  expect(cofferdam(['init', '--yes', file])).toMatchObject({ status: 1, stdout: expect.stringContaining('NOT GUARDED') })
+  expect(JSON.parse(readFileSync(file, 'utf8')).mcpServers.entry).toEqual(entry)
 })
 
 test('init exits with 1 if it leaves a server unguarded', () => {

@@ -38,7 +38,7 @@ function paint(style: 'bold' | 'dim' | 'red' | 'yellow' | 'green', text: string)
 /** The first `sentences` of `text`, wrapped and indented. */
 function excerpt(text: string, sentences: number): string {
   const start = text.replaceAll(`${project}/`, '').split(/(?<=\.) (?=[A-Z])/).slice(0, sentences).join(' ')
-  return start.replace(/(.{1,104})(?: |$)\n?/gm, '  $1\n')
+  return start.replace(/(.{1,96})(?: |$)\n?/gm, '  $1\n')
 }
 
 const digest = createHash('sha256').update(password).digest('hex')

@@ -7,15 +7,23 @@ pub const POISONED: &str = "an earlier panic may have left this state half chang
 /// A clock that has jumped ahead is believed once it has stayed there this long, as it does after a laptop's sleep.
 const JUMP_DOUBTED_MS: u64 = 60 * 60 * 1000;
 
+/// The process's own timer and the clock, when either was first read.
+static START: LazyLock<(Instant, u64)> = LazyLock::new(|| (Instant::now(), now()));
+
 /// Milliseconds since 1970.
 pub fn now() -> u64 {
     std::time::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as u64)
 }
 
+/// Like [`now`], but never following a jump back. What expires some time after this outlasts the clock's correction.
+pub fn unreturning_now() -> u64 {
+    now().max(START.1 + START.0.elapsed().as_millis() as u64)
+}
+
 /// Like [`now`], but slow to follow a jump ahead. Whatever expires by this clock survives one that is wrong for a while.
 pub fn steady_now() -> u64 {
-    static CLOCK: LazyLock<(Instant, Mutex<Steady>)> = LazyLock::new(|| (Instant::now(), Steady::new(now()).into()));
-    locked(&CLOCK.1).read(now(), CLOCK.0.elapsed().as_millis() as u64)
+    static STEADY: LazyLock<Mutex<Steady>> = LazyLock::new(|| Steady::new(START.1).into());
+    locked(&STEADY).read(now(), START.0.elapsed().as_millis() as u64)
 }
 
 struct Steady {

@@ -61,6 +61,10 @@ test('a team vets its file, watches, collects, reads the forecast and enforces',
   writeFileSync(join(project, 'open.json'), '{"allow": ["**"]}')
   expect(run('cofferdam check --config open.json --rules open.json exports/customers.csv')).toMatch(/^block/)
 
+  const [id] = /(?<=cofferdam allow )\w+/.exec(read('tests/fixtures/.env'))
+  run(`echo '{"allow": []}' > /etc/cofferdam/config.json`)
+  expect(run(`cofferdam allow ${id} --yes`)).toContain('nothing was saved')
+
   run('echo "{" > /etc/cofferdam/config.json')
   for (const output of [read('README.md'), run(`cofferdam proxy -- ${NODE} ${WIRE}`), run('cofferdam status')])
     expect(output).toMatch(/\/etc\/cofferdam\/config.json.*not JSON/)

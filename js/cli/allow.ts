@@ -1,6 +1,7 @@
 import type { NewPin, Offer } from '../../binding.cjs'
 import { native } from '../engine/index.cjs'
 import { agrees, print } from '../terminal.js'
+import { settingsInForce } from './settings.js'
 import { parse, UsageError } from './usage.js'
 
 export async function run(args: string[]): Promise<number> {
@@ -8,6 +9,7 @@ export async function run(args: string[]): Promise<number> {
   const [id, ...more] = positionals
   if (id === undefined || more.length > 0) throw new UsageError('allow takes the one id that a refusal gave')
   const offer = native.offer(id, false)
+  if (!offer.pin && (await isOverruled(offer))) throw new Error("the system's settings allow no such exception, so nothing was saved")
   if (offer.pin) showPin(offer.pin)
   else showSetting(offer)
   if (!values.yes && !(await agrees('Allow it?'))) return 1
@@ -17,11 +19,17 @@ export async function run(args: string[]): Promise<number> {
   return 0
 }
 
+/** The system's file may have been changed since the offer was made. */
+async function isOverruled({ file, setting }: Offer): Promise<boolean> {
+  const { ignored } = await settingsInForce({ file, layer: { tier: 'user', file, options: setting } })
+  return ignored.some((problem) => problem.startsWith(file))
+}
+
 function showSetting({ file, project, setting }: Offer): void {
   const { allow = [], approved = [] } = setting as { allow?: string[]; approved?: { what: string; to: string }[] }
   print(['bold', project === '*' ? 'In every project' : `In ${project}`], ', an agent may:')
   for (const path of allow) print(`  read and change ${path}, whose secrets stay masked`)
-  for (const { what, to } of approved) print(`  send ${what} to ${to}`)
+  for (const { what, to } of approved) print(`  ${/^(the )?changes?\b/.test(what) ? 'make' : 'send'} ${what} to ${to}`)
   print(['dim', `This adds ${JSON.stringify(setting)} to "projects" in ${file}.`])
 }
 

@@ -1,8 +1,13 @@
 import { existsSync } from 'node:fs'
-import type { Layer } from '../engine/index.cjs'
-import { Config } from '../hosts/mcp/config/index.js'
+import { type Layer, native } from '../engine/index.cjs'
+import { commandGuard, Config } from '../hosts/mcp/config/index.js'
 import { COFFERDAM } from '../hosts/mcp/dialect.js'
+import { log, messageOf } from '../log.js'
 import { userConfigFile } from '../paths.js'
+
+export const CANNOT_START = 'no guard can start'
+
+type Status = ReturnType<typeof native.hostStatus> & { masks: boolean }
 
 /** The strongest layer for a command that only asks the guard. Asking is not an event, and leaves nothing behind. */
 export function traceless(options: Layer['options']): Layer {
@@ -14,4 +19,24 @@ export function traceless(options: Layer['options']): Layer {
 export function configIn(file: string | undefined): Config | undefined {
   const own = userConfigFile()
   return file !== undefined || existsSync(own) ? new Config(file ?? own, COFFERDAM.log) : undefined
+}
+
+/** What a guard that started now, in this folder, would say of its settings. Throws if none could start. */
+export async function settingsInForce(user: Pick<Config, 'file' | 'layer'> | undefined = configIn(undefined)): Promise<Status> {
+  const guard = commandGuard({ hasNoWorkspace: true, keepsStateAtHome: true }, traceless({ mode: undefined }), user)
+  const status = { ...native.hostStatus(guard), masks: guard.sgStatus().maskResults }
+  await guard.close()
+  return status
+}
+
+/** Why no guard would guard, whatever is installed. */
+export async function settingsProblems(): Promise<string[]> {
+  try {
+    const { isWatching, masks, ignored } = await settingsInForce()
+    for (const problem of ignored) log(problem)
+    if (isWatching) return ['the settings say mode "watch", in which nothing is stopped or masked']
+    return masks ? [] : ['the settings switch maskResults off, so secrets in results reach the model']
+  } catch (error) {
+    return [`${CANNOT_START}: ${messageOf(error)}`]
+  }
 }

@@ -1,16 +1,13 @@
-import { native } from '../engine/index.cjs'
-import { commandGuard } from '../hosts/mcp/config/index.js'
 import { type Entry, status } from '../init/status.js'
-import { log, messageOf } from '../log.js'
 import { print, printJson } from '../terminal.js'
-import { configIn, traceless } from './settings.js'
+import { settingsProblems } from './settings.js'
 import { parse, UsageError } from './usage.js'
 
 export async function run(args: string[]): Promise<number> {
   const { values, positionals } = parse(args, { json: { type: 'boolean' } })
   if (positionals.length > 0) throw new UsageError('status takes no path; run it in the project')
-  const { agents, servers } = status()
-  const problems = await settingsProblems()
+  const [{ agents, servers }, problems] = [status(), await settingsProblems()]
+  for (const entry of problems.length > 0 ? [...agents, ...servers] : []) entry.guarded = false
   if (agents.length + servers.length === 0) problems.push("found no coding agent and no MCP client's server")
   const guarded = problems.length === 0 && [...agents, ...servers].every((entry) => entry.guarded)
   if (values.json) printJson({ version: 1, guarded, problems, agents, servers }, 2)
@@ -20,19 +17,6 @@ export async function run(args: string[]): Promise<number> {
     for (const problem of problems) print(['red', problem])
   }
   return guarded ? 0 : 1
-}
-
-/** With wrong settings no guard starts, and in watch mode none acts. */
-async function settingsProblems(): Promise<string[]> {
-  try {
-    const guard = commandGuard({ hasNoWorkspace: true, keepsStateAtHome: true }, traceless({ mode: undefined }), configIn(undefined))
-    const { isWatching, ignored } = native.hostStatus(guard)
-    await guard.close()
-    for (const problem of ignored) log(problem)
-    return isWatching ? ['the settings say mode "watch", in which nothing is stopped or masked'] : []
-  } catch (error) {
-    return [`no guard can start: ${messageOf(error)}`]
-  }
 }
 
 function show(title: string, { guarded, problems, open, lastCall }: Entry): void {

@@ -78,8 +78,7 @@ ${own ?? Object.values(HELP).join('\n')}
   -V, --version      show the version
 
 Exit codes: 0 done; 1 something was refused, failed or was not done; 2 wrong usage or settings.
-proxy ends with its server's code, or 127 if the server could not be started.
-`
+${own === undefined || command === 'proxy' ? "proxy ends with its server's code, or 127 if the server could not be started.\n" : ''}`
 }
 
 /** The command line is wrong. */

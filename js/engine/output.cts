@@ -24,7 +24,7 @@ export class Output {
       headers.delete('content-length')
       const body = value.body && ((await this.result(value.body)) as ReadableStream)
       const origin = { url: { value: await this.#mask(value.url, 'beside') }, redirected: { value: value.redirected } }
-      return Object.defineProperties(new Response(body, { status: value.status, statusText: value.statusText, headers }), origin)
+      return Object.defineProperties(new Response(body, { status: value.status, statusText: await this.#mask(value.statusText, 'beside'), headers }), origin)
     }
     if (value instanceof ReadableStream) {
       const reader = value.getReader()
@@ -70,7 +70,7 @@ export class Output {
     let held: Piece[] = []
     try {
       for (;;) {
-        const step = await iterator.next().catch((error: unknown) => ({ error }))
+        const step = await attempt(() => iterator.next())
         if ('error' in step) {
           yield* await this.#texts(held)
           throw await this.error(step.error)
@@ -87,8 +87,14 @@ export class Output {
         if (!isText) yield await this.#mask(value)
       }
     } finally {
-      await iterator.return?.()
+      await this.#end(iterator)
     }
+  }
+
+  /** A generator's `finally` runs now, and may throw too. */
+  async #end(iterator: AsyncIterator<unknown>): Promise<void> {
+    const step = await attempt(async () => (await iterator.return?.()) ?? {})
+    if ('error' in step) throw await this.error(step.error)
   }
 
   /** The start of `pieces` that can be masked now, and the rest. A long text is cut at a line; a short one waits. */
@@ -113,6 +119,14 @@ export class Output {
 
   async #mask<T>(value: T, source?: Source): Promise<T> {
     return (await this.driver.mask(this.call, value, source)).result
+  }
+}
+
+async function attempt<T>(step: () => Promise<T>): Promise<T | { error: unknown }> {
+  try {
+    return await step()
+  } catch (error) {
+    return { error }
   }
 }
 

@@ -8,7 +8,7 @@ import native = require('./addon.cjs')
 const TIMEOUT_MS = 3000
 const RETRY_MS = 250
 const PAGE = 128
-/** How often a replica with records of its own looks whether the store still has them. */
+/** How often a replica looks whether the store still has its records, and the marker of its seal key. */
 const CHECK_MS = 250
 /** After a loss, a call waits this long for the other replicas to put theirs back. */
 const SETTLING_MS = 3 * CHECK_MS
@@ -31,14 +31,16 @@ export class Store {
   #client: Client | undefined
   /** The store's clock less this process's timer, which never jumps. */
   #skew = 0
-  /** By that timer, when this replica last wrote, and when a loss was last noticed. */
-  #wroteAt = -Infinity
+  /** By that timer, when a loss was last noticed. */
   #lostAt = -Infinity
   /** The time of the last write that is known to be lost, so that its loss is reported once. */
   #missedWrite: string | undefined
   #hasConnected = false
   #check: NodeJS.Timeout | undefined
   #cursor = '0-0'
+  /** How many entries have been read, by the second that they were added in. The stream has at least the live ones. */
+  #readBySecond = new Map<number, number>()
+  #readCount = 0
   /** Records that the store has not acknowledged. Sending one twice does no harm. */
   #unsent: Buffer[] = []
   #last: Promise<unknown> = Promise.resolve()
@@ -84,8 +86,7 @@ export class Store {
         await this.#sendAndRead(client)
       }
       // The other replicas depend on what this one has seen, even while it is idle.
-      const hasLiveRecords = performance.now() - this.#wroteAt < this.#lifetimeMs
-      if (hasLiveRecords) this.#check = this.#check?.refresh() ?? setTimeout(() => void this.exchange(), CHECK_MS).unref()
+      this.#check = this.#check?.refresh() ?? setTimeout(() => void this.exchange(), CHECK_MS).unref()
       clearTimeout(this.#retry)
       this.#retry = undefined
       native.tell(this.guard, 'storeUp')
@@ -152,7 +153,6 @@ export class Store {
       const writes = records.map((record) => client.sendCommand(['XADD', stream, 'MINID', '~', `${now - this.#lifetimeMs}`, '*', 'r', record]))
       if (records.length > 0) {
         writes.push(client.sendCommand(['PEXPIRE', stream, `${this.#lifetimeMs}`]), client.sendCommand(['SET', writtenKey, `${now}`]))
-        this.#wroteAt = performance.now()
       }
       // The entry at the cursor is read again, to see that it is still there.
       const read = client.sendCommand<Entry[]>(['XRANGE', stream, this.#cursor, '+', 'COUNT', `${2 * PAGE}`])
@@ -163,17 +163,34 @@ export class Store {
       const isLive = (time: unknown): boolean => parseInt(`${time}`) > now - ttlSeconds * 1000
       const hasCursor = `${entries[0]?.[0]}` === this.#cursor
       const lacksStream = length === 0 && isLive(written) && `${written}` !== this.#missedWrite
-      const loss = wasUnmarked && this.#hasConnected ? 'has been flushed, or has restarted empty' : lacksStream || (isLive(this.#cursor) && !hasCursor) ? 'has had records evicted or deleted' : undefined
+      const lacksEntries = (isLive(this.#cursor) && !hasCursor) || Number(length) < this.#countLive(isLive)
+      const loss = wasUnmarked && this.#hasConnected ? 'has been flushed, or has restarted empty' : lacksStream || lacksEntries ? 'has had records evicted or deleted' : undefined
       this.#hasConnected = true
       if (loss) {
         native.tell(this.guard, { storeLost: loss })
+        ;[this.#readBySecond, this.#readCount] = [new Map(), 0]
         ;[this.#cursor, this.#lostAt, this.#missedWrite, isTaken] = ['0-0', performance.now(), `${written}`, false]
         continue
       }
-      native.exchangeRecords(this.guard, entries.slice(hasCursor ? 1 : 0).map(([, [, record]]) => record), false)
+      const fresh = entries.slice(hasCursor ? 1 : 0)
+      native.exchangeRecords(this.guard, fresh.map(([, [, record]]) => record), false)
+      for (const second of fresh.map(([id]) => Math.floor(parseInt(`${id}`) / 1000))) {
+        this.#readBySecond.set(second, (this.#readBySecond.get(second) ?? 0) + 1)
+        this.#readCount++
+      }
       this.#cursor = `${entries.at(-1)?.[0] ?? this.#cursor}`
       isDone = isTaken && this.#unsent.length === 0 && entries.length < 2 * PAGE
     }
+  }
+
+  /** How many of the entries that have been read are still live. */
+  #countLive(isLive: (time: number) => boolean): number {
+    for (const [second, count] of this.#readBySecond) {
+      if (isLive(second * 1000)) break
+      this.#readBySecond.delete(second)
+      this.#readCount -= count
+    }
+    return this.#readCount
   }
 
   #disconnect(): void {
@@ -194,6 +211,7 @@ function explained(error: Error): Error {
   const { message } = error
   if (/WRONGPASS|NOAUTH|AUTH .*without any password/.test(message)) return new Misconfigured('store.url: the store refused its user or password')
   if (/^(MOVED|ASK|CLUSTERDOWN|CROSSSLOT) /.test(message)) return new Misconfigured('store.url: this is a cluster, which is not supported; give a single server')
+  if (message.startsWith('READONLY ')) return new Misconfigured('store.url: this is a read-only replica; give its primary')
   if (message.startsWith('OOM ')) return new Error('it is full: it has reached its maxmemory')
   if (!/^NOPERM |unknown command/.test(message)) return error
   const [, command] = /['`](\w+)['`]/.exec(message) ?? []

@@ -49,7 +49,7 @@ export function changeTo(target: Target, launcher: Launcher | undefined): Change
   const edited = launcher ? part.add(text) : part.remove(text)
   const isGone = !launcher && (before === undefined || part.blank === undefined || (edited === part.blank && wasCreated(file)))
   const isGuarded = before !== undefined && part.loadsGuard(before)
-  const note = launcher ? (isGuarded ? 'point to this installation' : 'add') : 'take away'
+  const note = launcher ? (isGuarded ? 'update for this installation' : 'add') : 'take away'
   const changed = { note, diff: part.shown.map((line) => `${launcher ? '+' : '-'} ${line}`), edits: [] }
   const outcome = edited === text ? { note: launcher ? 'already there' : 'not there' } : changed
   return { ...target, servers, hooks: { label: part.label, isGuarded, ...outcome }, before, after: isGone ? undefined : edited }

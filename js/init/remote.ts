@@ -20,7 +20,9 @@ export function obstacleToRemote(entry: Node): string | undefined {
   const [address, ...others] = ADDRESS_KEYS.flatMap((key) => member(entry, key) ?? [])
   const own = members(entry).find(([key]) => CLIENT_LOGINS.test(key))?.[0]
   if (address?.type !== 'string' || others.length > 0) return 'it is remote, and has no single address'
-  if (member(entry, 'type')?.value === 'sse' || /\/sse\/?(\?|$)/.test(address.value)) {
+  const transports = ['type', 'transport'].map((key) => String(member(entry, key)?.value ?? 'http'))
+  if (/^wss?:/i.test(address.value) || transports.some((it) => !/http|sse|remote/i.test(it))) return 'it is remote, on another transport than HTTP'
+  if (transports.includes('sse') || /\/sse\/?(\?|$)/.test(address.value)) {
     return "it is remote, on the older HTTP+SSE transport; use the server's Streamable HTTP address"
   }
   return own && `it is remote, and its "${own}" is for the client; use "cofferdam proxy --url" or "--config" by hand`

@@ -23,7 +23,8 @@ export function printSummary(summary: Summary): void {
 
   const section = (title: string, table: Table, name: Wording, aside?: Wording, more?: (row: Row) => void): void => {
     if (table.total === 0) return
-    const { rows, rest } = words.foremost(table, ROWS)
+    // A machine that is missing from the guards is taken for unguarded, so that list is never cut.
+    const { rows, rest } = words.foremost(table, table === summary.guards ? Infinity : ROWS)
     print()
     print(['bold', title])
     for (const row of rows) {

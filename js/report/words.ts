@@ -15,7 +15,7 @@ export const TONES: { tone: Tone; label: string; type: string }[] = [
 ]
 
 export const WHERE_SETTINGS_GO =
-  "Add a setting to the guard's options; for the proxy, that is the file given to --config."
+  'Add a setting to ~/.secret-guard/config.json, or to the file that a proxy is given with --config.'
 export const NO_SETTING = 'The journal names no setting that would allow this.'
 
 type Total = { tone: Tone; count: number; label: string; detail: string }

@@ -120,6 +120,10 @@ pub struct HostStatus {
     prompt_canary: Option<String>,
     /// How many events of each type there have been.
     counters: BTreeMap<String, u64>,
+    /// The journal's folder, if an option names it.
+    journal_folder: Option<std::path::PathBuf>,
+    /// The first errors that the user was told of.
+    errors: Vec<String>,
     /// The `sg_*` tools.
     #[schemars(with = "()", extend("x-typescript" = "{ name: string; description: string; inputSchema: object }[]"))]
     inspection_tools: &'static RawValue,
@@ -141,6 +145,8 @@ pub fn host_status<'env>(env: &'env Env, guard: &JsGuard) -> Result<Unknown<'env
             settings_files: guard.rules.settings_files(),
             prompt_canary: guard.canary.clone(),
             counters: guard.reporter.counters(),
+            journal_folder: guard.settings.options.audit.dir.as_ref().map(|folder| guard.root.join(folder)),
+            errors: guard.reporter.errors(),
             inspection_tools: serde_json::from_str(inspect::tools::DEFINITIONS).map_err(|_| Error::Internal)?,
         };
         to_js(env, &status)

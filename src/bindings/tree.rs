@@ -48,9 +48,8 @@ impl<'env> Tree<'env> {
             ValueType::String => Json::Text(Text { id, value: text::utf8(&Utf16String::from_unknown(value)?).into() }),
             ValueType::Number => Json::Scalar(f64::from_unknown(value)?.to_string().into()),
             ValueType::Boolean => Json::Scalar(if bool::from_unknown(value)? { "true" } else { "false" }.into()),
-            ValueType::Object if depth == MAX_NESTING => return Err(Json::too_deep()),
-            ValueType::Object if value.is_array()? => Json::List(self.items(Array::from_unknown(value)?, depth)?),
-            ValueType::Object => self.object(id, value, depth)?,
+            ValueType::Object | ValueType::Function if depth == MAX_NESTING => return Err(Json::too_deep()),
+            ValueType::Object | ValueType::Function => self.object(id, value, depth)?,
             ValueType::BigInt => Json::Scalar(value.coerce_to_string()?.into_utf8()?.as_str()?.to_owned().into()),
             _ => Json::Null,
         };
@@ -62,6 +61,9 @@ impl<'env> Tree<'env> {
         let open: Function<Unknown, Unknown> = helper(self.env, Helper::OpenValue)?;
         let opened = open.call(value)?;
         match opened.get_type()? {
+            ValueType::Undefined if value.is_array()? => {
+                Ok(Json::List(self.items(Array::from_unknown(value)?, depth)?))
+            }
             ValueType::Undefined => Ok(Json::Map(self.entries(value, depth)?)),
             ValueType::String => {
                 let kind = crate::scrub::mask_str(&text::string(opened, "its kind")?);

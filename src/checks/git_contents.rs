@@ -3,7 +3,7 @@
 use super::support::{
     Cargo, Context, Destination, Finding, Leak, Level, Refusal, Source, exact_name, label, printable, quoted, tag,
 };
-use crate::git::{Change, ChangedFile, Holder, Secret, Shipment};
+use crate::git::{Change, ChangedFile, Changeset, Holder, Secret};
 use crate::policy::Classification;
 use crate::scrub::{self, harmless, known::Learned};
 use crate::settings::Approval;
@@ -18,9 +18,9 @@ const MAX_FINDINGS: usize = 64;
 
 pub fn check(plan: &Plan, context: &Context) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for shipment in context.shipments {
-        let judge = Judge { plan, context, shipment, to: destination(plan, context, shipment) };
-        let changes = match &shipment.changes {
+    for changeset in context.changesets {
+        let judge = Judge { plan, context, changeset, to: destination(plan, context, changeset) };
+        let changes = match &changeset.changes {
             Ok(changes) => changes,
             Err(why) => {
                 findings.push(judge.unchecked(why));
@@ -38,13 +38,13 @@ pub fn check(plan: &Plan, context: &Context) -> Vec<Finding> {
             in_message.chain(in_files)
         });
         findings.extend(found.take(MAX_FINDINGS));
-        findings.extend((shipment.is_foreign && !changes.is_empty()).then(|| judge.foreign()));
+        findings.extend((changeset.is_foreign && !changes.is_empty()).then(|| judge.foreign()));
     }
     findings
 }
 
-/// Where `shipment` goes. Staging and committing have the name of the push that follows, so one yes covers all three.
-fn destination(plan: &Plan, context: &Context, Shipment { folder, push, .. }: &Shipment) -> Destination {
+/// Where `changeset` goes. Staging and committing have the name of the push that follows, so one yes covers all three.
+fn destination(plan: &Plan, context: &Context, Changeset { folder, push, .. }: &Changeset) -> Destination {
     let pushed = push.and_then(|index| context.outgoing.get(plan.payload_of_push(index)));
     let pushed = pushed.filter(|outgoing| plan.script.is_some() && !outgoing.payload.addresses.is_empty());
     pushed.map(|outgoing| outgoing.to.clone()).unwrap_or_else(|| Destination {
@@ -58,14 +58,14 @@ fn destination(plan: &Plan, context: &Context, Shipment { folder, push, .. }: &S
 struct Judge<'a> {
     plan: &'a Plan,
     context: &'a Context<'a>,
-    shipment: &'a Shipment,
+    changeset: &'a Changeset,
     to: Destination,
 }
 
 impl Judge<'_> {
     /// The rule that protects `file`, and whether only the file's name speaks for a secret in what is added to it.
     fn protection(&self, file: &ChangedFile) -> Option<(Classification, bool)> {
-        let class = self.context.gate.refusing_name(&self.shipment.top.join(&file.path), Access::Read)?;
+        let class = self.context.gate.refusing_name(&self.changeset.top.join(&file.path), Access::Read)?;
         let (name, text) = (file.path.rsplit('/').next().unwrap_or_default(), String::from_utf8_lossy(&file.added));
         if class.is_built_in && file.secrets.is_empty() && harmless::holds_no_secret(name, &text) {
             return None;
@@ -135,7 +135,7 @@ impl Judge<'_> {
     }
 
     fn foreign(&self) -> Finding {
-        let top = self.shipment.top.to_string_lossy();
+        let top = self.changeset.top.to_string_lossy();
         let source =
             Source { label: printable(&top), name: exact_name(&format!("the commits of {top}")), ..Source::default() };
         let (what, to) = (format!("the commits of {}, to none of its remotes", quoted(&top)), self.to.clone());
@@ -153,8 +153,8 @@ impl Judge<'_> {
     }
 
     fn verb(&self) -> &'static str {
-        match self.shipment.changes.iter().flatten().next() {
-            _ if self.shipment.push.is_some() => "push",
+        match self.changeset.changes.iter().flatten().next() {
+            _ if self.changeset.push.is_some() => "push",
             Some(change) if change.holder == Holder::WorkTree => "stage",
             _ => "commit",
         }
@@ -199,14 +199,14 @@ fn a_name_alone_asks_and_a_secret_refuses() {
         let file =
             ChangedFile { path: path.into(), is_new, added: added.as_bytes().to_vec().into(), secrets: Vec::new() };
         let change = Change { holder: Holder::WorkTree, message: "".into(), secrets: vec![], files: vec![file] };
-        let shipment = Shipment {
+        let changeset = Changeset {
             folder: ROOT.into(),
             top: ROOT.into(),
             push: None,
             is_foreign: false,
             changes: Ok(vec![change]),
         };
-        World { shipments: vec![shipment], ..World::default() }.bash("git add -A")
+        World { changesets: vec![changeset], ..World::default() }.bash("git add -A")
     };
     let secret = &format!("API_KEY={KNOWN_VALUE}");
     let files =

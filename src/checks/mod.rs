@@ -99,7 +99,7 @@ pub fn run(plan: &Plan, context: &Context) -> Review {
     let other_scripts = &follow_shell(plan, context, &mut change);
     let others = other_scripts.iter().filter(|script| script.git != plan.git).flat_map(|script| &script.git);
     let git_steps = plan.git.iter().chain(others).cloned().collect();
-    let payloads = outgoing::payloads(plan, call, context.shipments);
+    let payloads = outgoing::payloads(plan, call, context.changesets);
     let (outgoing, overlaps) = outgoing::search(plan, call, payloads, session, &gate, knowledge);
     change.overlaps = overlaps;
     change.set_written(plan, call, knowledge.ledger);

@@ -12,7 +12,7 @@ use crate::checks::support::{
     Audit, Change, Context, Finding, Knowledge, Leak, Level, Refusal, Restoration, SimilarSources, content,
 };
 use crate::checks::{self, Review};
-use crate::git::{self, Shipment};
+use crate::git::{self, Changeset};
 use crate::json::Edit;
 use crate::settings::{Approval, OnLeak, Settings, TimeoutAction};
 use crate::shell::GitStep;
@@ -58,7 +58,7 @@ pub struct Progress {
     plan: Option<Arc<Plan>>,
     /// What git is to be asked about, and then its answer.
     git_steps: Vec<GitStep>,
-    shipments: Option<Vec<Shipment>>,
+    changesets: Option<Vec<Changeset>>,
     audit: Option<PendingAudit>,
     /// The question that the call has waited behind: its id, what it was about, and its answer.
     awaited: Option<(String, Vec<Approval>, Arc<OnceLock<bool>>)>,
@@ -71,7 +71,7 @@ pub struct Progress {
 impl Progress {
     /// Whether the next thing to do is [`Guard::ask_git`].
     pub fn awaits_git(&self) -> bool {
-        !self.git_steps.is_empty() && self.shipments.is_none()
+        !self.git_steps.is_empty() && self.changesets.is_none()
     }
 }
 
@@ -92,7 +92,7 @@ pub enum Answer {
 impl Guard {
     /// Judges a call before it runs. Until the step is `Done`, nothing is journalled and no session changes.
     pub fn judge(&self, call: &Call, progress: Progress) -> Step {
-        let Progress { plan, shipments, audit, awaited, may_wait, replies, .. } = progress;
+        let Progress { plan, changesets, audit, awaited, may_wait, replies, .. } = progress;
         self.secrets.refresh();
         self.projects.refresh();
         let is_synced = plan.is_some() || self.memory.shared.is_none();
@@ -109,17 +109,20 @@ impl Guard {
         // After a need the checks run again, so that they see what other calls have committed meanwhile.
         let (Review { mut findings, change, git_steps }, needs_git, to_audit) =
             self.with_context(call, &plan, |context| {
-                let context =
-                    &Context { audit: audit.as_ref(), shipments: shipments.as_deref().unwrap_or_default(), ..*context };
+                let context = &Context {
+                    audit: audit.as_ref(),
+                    changesets: changesets.as_deref().unwrap_or_default(),
+                    ..*context
+                };
                 let review = checks::run(&plan, context);
                 let is_refused = matches!(review.findings.last(), Some(Finding::Refuse(_)));
-                let needs_git = shipments.is_none() && !is_refused && git::is_worth_asking(&review.git_steps);
+                let needs_git = changesets.is_none() && !is_refused && git::is_worth_asking(&review.git_steps);
                 let needs_audit = !needs_git
                     && !auditors.is_empty()
                     && audit.is_none()
                     && review.findings.iter().all(Finding::is_harmless);
                 let ask = || {
-                    self.recent_results.ask(&plan, &payloads(&plan, call, context.shipments), context, &self.secrets)
+                    self.recent_results.ask(&plan, &payloads(&plan, call, context.changesets), context, &self.secrets)
                 };
                 (review, needs_git, needs_audit.then(ask).flatten())
             });
@@ -129,7 +132,7 @@ impl Guard {
         if let Some((pending, requests)) = to_audit {
             return Step::Need(
                 Need::Post { requests },
-                Progress { plan: Some(plan), shipments, audit: Some(pending), awaited, ..Progress::default() },
+                Progress { plan: Some(plan), changesets, audit: Some(pending), awaited, ..Progress::default() },
             );
         }
         if let Some(retired) = self.memory.retired_ledger().filter(|_| plan.is_remote()) {
@@ -137,7 +140,7 @@ impl Guard {
                 let knowledge = Knowledge { ledger: &retired, ..context.knowledge };
                 checks::run(
                     &plan,
-                    &Context { knowledge, shipments: shipments.as_deref().unwrap_or_default(), ..*context },
+                    &Context { knowledge, changesets: changesets.as_deref().unwrap_or_default(), ..*context },
                 )
             });
             let is_grave = |finding: &Finding| matches!(finding, Finding::Leak(leak) if leak.level != Level::Note);
@@ -181,7 +184,7 @@ impl Guard {
 
     /// Meets a [`Need::AskGit`]. It waits for git, which can take seconds.
     pub fn ask_git(&self, progress: &mut Progress) {
-        progress.shipments = Some(git::survey(&progress.git_steps, &self.secrets.known()));
+        progress.changesets = Some(git::changesets_of(&progress.git_steps, &self.secrets.known()));
     }
 
     /// Runs `work` on snapshots of all that checks may look at. No lock is held meanwhile.
@@ -219,7 +222,7 @@ impl Guard {
                 store_failure: store_failure.as_deref(),
                 held_because: held_because.as_deref(),
                 audit: None,
-                shipments: &[],
+                changesets: &[],
                 similar_sources: similar_sources.as_ref().map(|find| find as SimilarSources),
                 other_scripts: &[],
                 outgoing: &[],

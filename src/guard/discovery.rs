@@ -7,13 +7,14 @@ use super::disk::RealDisk;
 use super::reporter::Reporter;
 use super::rules::LiveRules;
 use super::workspace_scan::{Watched, is_nobodys_project, is_skipped};
+use crate::policy::Workspace;
 use crate::settings::Profile;
 use crate::shell::Disk;
 use crate::store::{Event, workspaces};
 use crate::system::locked;
 use crate::text::path::absolute;
 use crate::tools::Plan;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -22,7 +23,7 @@ use std::time::{Duration, Instant};
 const PROJECT_FILES: [&str; 7] =
     [".env", ".env.local", ".envrc", "package.json", "pyproject.toml", "Cargo.toml", "go.mod"];
 /// How many of a call's paths are looked at.
-const MAX_PATHS: usize = 8;
+const MAX_PATHS: usize = 64;
 /// How often a guard that is in use renews its folders in the shared list.
 const RENEW_EVERY: Duration = Duration::from_secs(60 * 60);
 const NO_WORKSPACE: &str = "this guard has no workspace, so it knows no value from your .env files and masks only by \
@@ -33,6 +34,7 @@ struct State {
     list: Watched,
     /// This guard's own folders, each with when it was last put in that list.
     own: HashMap<PathBuf, Option<Instant>>,
+    seen_roots: HashSet<PathBuf>,
     has_warned: bool,
 }
 
@@ -47,7 +49,8 @@ pub struct Discovery {
 
 impl Discovery {
     pub(super) fn new(profile: &Profile, state: &Path, rules: Arc<LiveRules>, reporter: Arc<Reporter>) -> Self {
-        let state = State { list: Watched::new(state.join("workspaces")), own: HashMap::new(), has_warned: false };
+        let (own, seen_roots, has_warned) = Default::default();
+        let state = State { list: Watched::new(state.join("workspaces")), own, seen_roots, has_warned };
         let (is_on, follows_others) = (profile.finds_workspaces, profile.has_no_workspace);
         Self { state: state.into(), is_on, follows_others, rules, reporter }
     }
@@ -62,20 +65,25 @@ impl Discovery {
             [&script.cwd, &plan.bases[0]].into_iter().chain(script.files.iter().map(|file| &file.path)).cloned()
         });
         let known = self.rules.current();
-        let is_new = |path: &PathBuf| path.ends_with("..") || !known.roots.iter().any(|root| is_within(path, root));
+        let is_new = |path: &PathBuf| path.ends_with("..") || !known.folders().any(|known| is_within(path, known));
         let found: Vec<_> = used.chain(named).filter(is_new).take(MAX_PATHS).filter_map(project_around).collect();
         found.iter().for_each(|project| self.rules.learn_from(project));
         self.exchange(found);
     }
 
     /// Shares this guard's folders and those just `found`, and takes up those of others.
-    fn exchange(&self, found: Vec<PathBuf>) {
+    fn exchange(&self, mut found: Vec<PathBuf>) {
         let (state, workspace) = (&mut *locked(&self.state), self.rules.current());
-        for folder in workspace.roots.iter().chain(&found) {
-            let is_kept = workspace.folders().any(|it| folder.starts_with(it));
-            if is_kept && !state.own.contains_key(folder) && !is_nobodys_project(folder) {
-                state.own.insert(folder.clone(), None);
-            }
+        for root in workspace.roots.iter().filter(|root| !state.seen_roots.contains(*root)).collect::<Vec<_>>() {
+            state.seen_roots.insert(root.clone());
+            // A root such as `app/packages/web` has its `.env` further up, at the top of its checkout.
+            let around = project_around(root.clone());
+            around.iter().for_each(|project| self.rules.learn_from(project));
+            found.extend(around.or_else(|| is_project(root, &workspace).then(|| root.clone())));
+        }
+        let workspace = self.rules.current();
+        for folder in found.into_iter().filter(|folder| workspace.folders().any(|it| folder.starts_with(it))) {
+            state.own.entry(folder).or_default();
         }
         for (folder, shared) in state.own.iter_mut().filter(|(_, at)| at.is_none_or(|at| at.elapsed() > RENEW_EVERY)) {
             // A state folder that cannot be written has been reported for the ledger.
@@ -89,7 +97,8 @@ impl Discovery {
 
     /// Whether the guard knows any project's secrets.
     pub fn has_workspace(&self) -> bool {
-        self.rules.current().folders().any(|folder| !is_nobodys_project(folder))
+        let workspace = self.rules.current();
+        workspace.folders().any(|folder| is_project(folder, &workspace))
     }
 
     /// To be called when the host has named all the folders that it knows of. Says so, once, if there are none.
@@ -101,6 +110,12 @@ impl Discovery {
             self.reporter.announce(Event::new("error", NO_WORKSPACE));
         }
     }
+}
+
+/// A folder that the guard was merely started in, such as `~/.cursor`, counts only if it looks like a project.
+fn is_project(folder: &Path, workspace: &Workspace) -> bool {
+    let is_guess = workspace.guesses.iter().any(|guess| guess == folder) && !workspace.has_root(folder);
+    !is_nobodys_project(folder) && RealDisk.is_folder(folder) && (!is_guess || project_around(folder.into()).is_some())
 }
 
 /// A root such as the home folder holds many projects, and is not walked.

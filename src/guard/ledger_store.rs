@@ -19,6 +19,10 @@ pub const CHECK_EVERY: Duration = Duration::from_millis(100);
 /// After a loss, a remote call waits this long for the other processes to put theirs back.
 const SETTLING: Duration = CHECK_EVERY.saturating_mul(4);
 
+pub const MEMORY_ONLY: &str = "what this process sees is kept in its memory only, until that is mended";
+const REPLACED: &str =
+    "the ledger's store was deleted or emptied; what only processes that have ended had seen is lost";
+
 /// The time at which a record expires, and the encoded record.
 type Stored = (u64, Vec<u8>);
 
@@ -36,6 +40,8 @@ pub struct LedgerStore {
     /// Why the store failed last, unless it has worked since.
     outage: Option<String>,
     lost_at: Option<Instant>,
+    /// Whether the store is optional, and has never been open. Until it has, remote calls are judged without it.
+    is_awaited: bool,
     reporter: Arc<Reporter>,
 }
 
@@ -48,12 +54,32 @@ pub enum Backend {
 }
 
 impl LedgerStore {
-    pub fn open(backend: Backend, max_bytes: usize, reporter: Arc<Reporter>) -> Result<Self> {
+    /// Opens `backend`. A store that `is_optional` and cannot be opened is reported, and tried again at each use.
+    pub fn open(backend: Backend, max_bytes: usize, is_optional: bool, reporter: Arc<Reporter>) -> Result<Self> {
         let (unsaved, unsaved_bytes, absorbed, kept, kept_bytes, outage, lost_at) = Default::default();
         let max_kept = MAX_KEPT.min(max_bytes / 8);
-        let mut store =
-            Self { backend, unsaved, unsaved_bytes, absorbed, kept, kept_bytes, max_kept, outage, lost_at, reporter };
-        store.with_log(|_, _| Ok(()))?;
+        let mut store = Self {
+            backend,
+            unsaved,
+            unsaved_bytes,
+            absorbed,
+            kept,
+            kept_bytes,
+            max_kept,
+            outage,
+            lost_at,
+            is_awaited: false,
+            reporter,
+        };
+        match store.with_log(|log, _| Ok(log.is_replacement)) {
+            Ok(false) => {}
+            Ok(true) => store.reporter.announce(Event::new("error", REPLACED)),
+            Err(error) if is_optional => {
+                store.is_awaited = true;
+                store.set_outage(Some(format!("{error}; {MEMORY_ONLY}")));
+            }
+            Err(error) => return Err(error),
+        }
         Ok(store)
     }
 
@@ -121,7 +147,10 @@ impl LedgerStore {
             (Backend::Sqlite(..), None) if self.unsaved_bytes < WORTH_SAVING => {}
             (Backend::Sqlite(..), _) => self.save(),
         }
-        let (mut page, mut is_last) = self.with_log(|log, _| log.read(steady_now(), now()))?;
+        let (mut page, mut is_last) = match self.with_log(|log, _| log.read(steady_now(), now())) {
+            Err(_) if self.is_awaited => (Vec::new(), true),
+            read => read?,
+        };
         if let Some(lost_at) = self.lost_at.take() {
             self.save();
             std::thread::sleep(SETTLING.saturating_sub(lost_at.elapsed()));
@@ -201,7 +230,10 @@ impl LedgerStore {
                 }
             };
             match done {
-                Ok(value) => return Ok(value),
+                Ok(value) => {
+                    self.is_awaited = false;
+                    return Ok(value);
+                }
                 Err(Fault::Failed(error)) => {
                     if abandoned.is_some() {
                         self.note_rescue(None);

@@ -3,14 +3,14 @@
 //! With a store, records reach the index only by being read back, so every process absorbs them in the same order. With
 //! SQLite a thread works ahead while the model thinks. Whatever it has not done, the call that needs it does.
 
-use super::ledger_store::{Backend, CHECK_EVERY, LedgerStore};
+use super::ledger_store::{Backend, CHECK_EVERY, LedgerStore, MEMORY_ONLY};
 use super::reporter::Reporter;
 use super::secrets::Secrets;
 use crate::Result;
 use crate::ledger::{Class, Content, Ledger, Origin, Record};
 use crate::settings::{Settings, StoreKind};
 use crate::store::{Event, Seal, network};
-use crate::system::{locked, now, steady_now};
+use crate::system::{locked, now, steady_now, unreturning_now};
 use std::collections::HashSet;
 use std::path::Path;
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
@@ -81,70 +81,64 @@ pub struct Memory {
 
 impl Memory {
     /// Opens the store, whose `file` is used for SQLite. If that is only the host's default and cannot be opened, the
-    /// guard goes on without, and says so.
+    /// guard says so, and goes on without until it can be.
     pub(super) fn open(
         settings: &Settings,
         file: &Path,
         secrets: &Arc<Secrets>,
         reporter: &Arc<Reporter>,
     ) -> Result<Arc<Self>> {
-        let (options, principal) = (&settings.options.ledger, settings.profile.principal.as_bytes());
-        let open = |kind, seal: Arc<Seal>| {
-            let stream = seal.derive("stream", principal);
-            let backend = match kind {
-                StoreKind::Memory => Backend::None,
-                StoreKind::Sqlite => Backend::Sqlite(file.into(), stream_number(&seal, principal), None),
-                StoreKind::Redis => Backend::Shared,
-            };
-            let shared = settings.options.store.as_ref().and_then(|store| store.url.clone()).map(|url| SharedStore {
-                url,
-                stream: format!("cofferdam:1:ledger:{}", hex::encode(&stream[..16])),
-                seal_key: "cofferdam:1:seal",
-                written_key: format!("cofferdam:1:written:{}", hex::encode(&stream[..16])),
-                seal_check: hex::encode(&seal.derive("check", b"")[..16]),
-                ttl_seconds: options.ttl_seconds,
-            });
-            let ledger = Ledger::new(&seal.derive("ledger", principal), options.max_bytes).into();
-            let mut store = LedgerStore::open(backend, options.max_bytes, reporter.clone())?;
-            if store.had_other_key(&seal.derive("check", b"")) {
-                reporter.announce(Event::new("error", OTHER_KEY));
+        let (options, principal) = (&settings.options.ledger, &settings.profile.principal);
+        let chosen = settings.options.store.as_ref();
+        let default = if settings.profile.keeps_state_at_home { StoreKind::Sqlite } else { StoreKind::Memory };
+        let kind = chosen.map_or(default, |store| store.kind);
+        let lasting_seal = match (kind != StoreKind::Memory).then(|| secrets.seal()).transpose() {
+            Err(error) if chosen.is_none() => {
+                reporter.announce(Event::new("error", format!("{error}; {MEMORY_ONLY}")));
+                None
             }
-            if let Some(remote) = (kind == StoreKind::Sqlite).then(|| network::file_system_of(file)).flatten() {
-                let message = format!("the ledger's store is on a network folder ({remote}); {NOT_SHARED}");
-                reporter.announce(Event::new("error", message));
-            }
-            let (keyed, store) = (Keyed { ledger, seal, retired: None }.into(), store.into());
-            let (principal, secrets) =
-                (settings.profile.principal.clone(), (kind == StoreKind::Sqlite).then(|| secrets.clone()));
-            let (authored, is_index_needed, recent, worker) = Default::default();
-            let (ttl_ms, max_bytes, reporter) = (options.ttl_seconds * 1000, options.max_bytes, reporter.clone());
-            let memory = Self {
-                keyed,
-                principal,
-                secrets,
-                shared,
-                ttl_ms,
-                max_bytes,
-                authored,
-                is_index_needed,
-                store,
-                recent,
-                worker,
-                reporter,
-            };
-            Ok(if kind == StoreKind::Sqlite { memory.with_worker() } else { memory.into() })
+            seal => seal?,
         };
-        match settings.options.store.as_ref().map(|store| store.kind) {
-            None if settings.profile.keeps_state_at_home => {
-                secrets.seal().and_then(|seal| open(StoreKind::Sqlite, seal)).or_else(|error| {
-                    let message = format!("{error}; what this process sees is kept in its memory only");
-                    reporter.announce(Event::new("error", message));
-                    open(StoreKind::Memory, Seal::temporary()?.into())
-                })
-            }
-            None | Some(StoreKind::Memory) => open(StoreKind::Memory, Seal::temporary()?.into()),
-            Some(kind) => open(kind, secrets.seal()?),
+        // `follow_key` goes over from a temporary key to the lasting one once that can be read.
+        let seal = lasting_seal.clone().map_or_else(|| Seal::temporary().map(Arc::new), Ok)?;
+        let backend = match kind {
+            StoreKind::Memory => Backend::None,
+            StoreKind::Sqlite => Backend::Sqlite(file.into(), stream_number(&seal, principal.as_bytes()), None),
+            StoreKind::Redis => Backend::Shared,
+        };
+        let mut store = LedgerStore::open(backend, options.max_bytes, chosen.is_none(), reporter.clone())?;
+        if lasting_seal.is_some() && store.had_other_key(&seal.derive("check", b"")) {
+            reporter.announce(Event::new("error", OTHER_KEY));
         }
+        if let Some(remote) = (kind == StoreKind::Sqlite).then(|| network::file_system_of(file)).flatten() {
+            let message = format!("the ledger's store is on a network folder ({remote}); {NOT_SHARED}");
+            reporter.announce(Event::new("error", message));
+        }
+        let stream = hex::encode(&seal.derive("stream", principal.as_bytes())[..16]);
+        let shared = chosen.and_then(|store| store.url.clone()).map(|url| SharedStore {
+            url,
+            stream: format!("cofferdam:1:ledger:{stream}"),
+            seal_key: "cofferdam:1:seal",
+            written_key: format!("cofferdam:1:written:{stream}"),
+            seal_check: hex::encode(&seal.derive("check", b"")[..16]),
+            ttl_seconds: options.ttl_seconds,
+        });
+        let ledger = Ledger::new(&seal.derive("ledger", principal.as_bytes()), options.max_bytes).into();
+        let memory = Self {
+            keyed: Keyed { ledger, seal, retired: None }.into(),
+            principal: principal.clone(),
+            secrets: (kind == StoreKind::Sqlite).then(|| secrets.clone()),
+            shared,
+            ttl_ms: options.ttl_seconds * 1000,
+            max_bytes: options.max_bytes,
+            authored: Mutex::default(),
+            is_index_needed: Mutex::default(),
+            store: store.into(),
+            recent: Mutex::default(),
+            worker: Mutex::default(),
+            reporter: reporter.clone(),
+        };
+        Ok(if kind == StoreKind::Sqlite { memory.with_worker() } else { memory.into() })
     }
 
     fn with_worker(self) -> Arc<Self> {
@@ -259,7 +253,7 @@ impl Memory {
     }
 
     fn remember(&self, content: &Content, origin: &Origin) {
-        let expires = (now() + self.ttl_ms).next_multiple_of(self.ttl_ms / EXPIRY_STEPS);
+        let expires = (unreturning_now() + self.ttl_ms).next_multiple_of(self.ttl_ms / EXPIRY_STEPS);
         let ledger = self.ledger();
         let digest = (ledger.digest(content, origin), expires);
         if locked(&self.recent).contains(&digest) {

@@ -23,6 +23,7 @@ mod discovery;
 mod disk;
 mod echoes;
 mod ledger_store;
+mod logins;
 mod marks;
 mod memory;
 mod observer;

@@ -14,6 +14,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 /// A journal line's texts are cut to this many bytes, since the agent chooses how long paths and tool names are.
 const LONGEST_TEXT: usize = 8000;
 const LONGEST_NAME: usize = 100;
+const MAX_ERRORS: usize = 16;
 
 /// Shows the masked messages of every guard in this process, in place of the plain lines on standard error.
 pub static PRINTER: OnceLock<fn(&Event)> = OnceLock::new();
@@ -29,6 +30,8 @@ pub struct Reporter {
     journal: Option<Journal>,
     is_journal_broken: AtomicBool,
     counters: Mutex<BTreeMap<String, u64>>,
+    /// The first errors that the user was told of.
+    errors: Mutex<Vec<String>>,
     actor: Mutex<Actor>,
     secrets: Arc<Secrets>,
 }
@@ -44,7 +47,8 @@ impl Reporter {
             session: id.into(),
             mode: if settings.is_watching() { "watch" } else { "" }.into(),
         };
-        Self { journal, is_journal_broken: false.into(), counters: Mutex::default(), actor: actor.into(), secrets }
+        let (is_journal_broken, counters, errors) = Default::default();
+        Self { journal, is_journal_broken, counters, errors, actor: actor.into(), secrets }
     }
 
     pub(super) fn set_project(&self, folder: Option<&PathBuf>) {
@@ -94,9 +98,17 @@ impl Reporter {
         locked(&self.counters).clone()
     }
 
+    /// The first errors that the user was told of, masked.
+    pub fn errors(&self) -> Vec<String> {
+        locked(&self.errors).clone()
+    }
+
     /// Shows the message of `event`.
     pub(super) fn tell(&self, event: &Event) {
         let message = self.secrets.masked(&event.message);
+        if event.kind == "error" && locked(&self.errors).len() < MAX_ERRORS {
+            locked(&self.errors).push(message.clone());
+        }
         if let Some(print) = PRINTER.get() {
             return print(&Event::new(&event.kind, message));
         }

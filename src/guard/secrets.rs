@@ -3,6 +3,7 @@
 //! The workspace is scanned on a thread, so that starting costs nothing. Whatever needs the values waits for that scan.
 
 use super::disk::RealDisk;
+use super::logins;
 use super::restored::Restored;
 use super::workspace_scan::{Watched, WorkspaceScan};
 use crate::Result;
@@ -32,6 +33,8 @@ const MAX_PROBLEMS: usize = 64;
 struct Values {
     scan: Option<WorkspaceScan>,
     is_walked: bool,
+    /// The folder of the proxies' logins, in a guard that reads the user's files.
+    logins: Option<Watched>,
     /// Only ever added to: a value that was taken out of its file may still be valid.
     all: Vec<Arc<Value>>,
     hashes: HashSet<u64>,
@@ -69,8 +72,14 @@ impl Shared {
             }
             values.is_walked = false;
         }
+        let is_stale = self.is_stale.swap(false, Relaxed);
+        if let Some(folder) = values.logins.as_mut().filter(|_| is_stale || !values.is_walked)
+            && folder.changed().is_some()
+        {
+            new.extend(logins::secrets_in(&folder.path));
+        }
         if let Some(scan) = &mut values.scan {
-            if self.is_stale.swap(false, Relaxed) && values.is_walked {
+            if is_stale && values.is_walked {
                 scan.check();
             }
             let deadline = Instant::now() + if values.is_walked { LATER_WALK } else { FIRST_WALK };
@@ -122,11 +131,20 @@ impl Drop for Secrets {
 }
 
 impl Secrets {
-    pub(super) fn new(seal_variable: String, seal_file: PathBuf, patterns: Arc<Patterns>) -> Self {
+    pub(super) fn new(
+        seal_variable: String,
+        seal_file: PathBuf,
+        logins: Option<PathBuf>,
+        patterns: Arc<Patterns>,
+    ) -> Self {
+        let logins = logins.map(Watched::new);
         let known = Known::default().with_patterns(patterns.clone()).into();
         Self {
-            shared: Shared { values: Values { patterns, known, ..Values::default() }.into(), ..Shared::default() }
-                .into(),
+            shared: Shared {
+                values: Values { patterns, known, logins, ..Values::default() }.into(),
+                ..Shared::default()
+            }
+            .into(),
             restored: Mutex::default(),
             seal: (None, Watched::new(seal_file)).into(),
             seal_variable,

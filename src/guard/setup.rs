@@ -14,7 +14,7 @@ use super::sessions::Sessions;
 use crate::canary::prompt;
 use crate::checks::support::Gate;
 use crate::policy::{Policy, Workspace};
-use crate::settings::{Auditor, Layer, Options, Profile, Settings};
+use crate::settings::{Auditor, Explained, Layer, Options, Profile, Settings};
 use crate::shell::{Disk, Surroundings};
 use crate::store::{Event, Journal};
 use crate::system::{locked, random_id};
@@ -99,7 +99,10 @@ impl Guard {
             workspace.add_root(&root, RealDisk.resolve(&root));
         }
         let has_seal = seal_file.is_file() || std::env::var_os(&options.seal_key.env).is_some();
-        let secrets = Arc::new(Secrets::new(options.seal_key.env.clone(), seal_file, settings.patterns.clone()));
+        let home = std::env::home_dir().filter(|_| profile.system_file.is_some());
+        let logins = home.map(|home| home.join(STATE_FOLDER).join("logins"));
+        let secrets =
+            Arc::new(Secrets::new(options.seal_key.env.clone(), seal_file, logins, settings.patterns.clone()));
         let id = random_id();
         let reporter =
             Arc::new(Reporter::new(options.audit.enabled.then_some(journal), secrets.clone(), &settings, &id));
@@ -139,7 +142,8 @@ impl Guard {
 
     /// Journals that a host has begun to guard, so that a quiet machine differs from an unguarded one.
     pub fn note_start(&self) {
-        let files: Vec<_> = self.settings.layers.iter().filter_map(|layer| layer.file.as_ref()?.to_str()).collect();
+        let describe = |layer: Explained| Some(format!("{} ({})", layer.file?.display(), layer.options.join(", ")));
+        let files: Vec<_> = self.settings.explain().into_iter().filter_map(describe).collect();
         let settings = if files.is_empty() { "no settings file".into() } else { files.join(", ") };
         let message = format!("cofferdam {} started, with {settings}", env!("CARGO_PKG_VERSION"));
         self.reporter.record(&Event::new("start", message));

@@ -95,7 +95,7 @@ fn view(guard: &Guard, call: &Call, written: &str) -> Result<Value> {
     let classes = guard.with_gate(|gate| gate.classes(&locate(guard, call, written)));
     if let Some(class) = classes.into_iter().find(|class| class.effect.refuses(Access::Read) && !class.is_dotenv()) {
         let message = format!(
-            "sg_view shows only dotenv files, and rule {} protects this one (rule dotenv-view). sg_keys lists its names",
+            "only a dotenv file that no other rule closes can be viewed, and rule {} protects this one (rule dotenv-view)",
             class.rule.unwrap_or_default()
         );
         return Err(Error::Refused { rule: "dotenv-view", message });

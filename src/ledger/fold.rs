@@ -1,5 +1,6 @@
 //! Folds (normalises) text to one byte per character, a unit, so that matching ignores wrapping, case and quoting.
 
+use crate::decode::is_invisible;
 use crate::text::ByteSet;
 use crate::text::{block::BLOCK, width::Width};
 
@@ -146,14 +147,6 @@ fn unit_of(code: u32) -> u8 {
         Some(character) => character.to_uppercase().next().map_or(code, u32::from),
     };
     0x80 | (code.wrapping_mul(0x9e37_79b1) >> 25) as u8
-}
-
-fn is_invisible(character: char) -> bool {
-    matches!(
-        u32::from(character),
-        0xad | 0x34f | 0x61c | 0x115f | 0x1160 | 0x17b4 | 0x17b5 | 0x180b..=0x180f | 0x200b..=0x200f | 0x202a..=0x202e
-            | 0x2060..=0x206f | 0x3164 | 0xfe00..=0xfe0f | 0xfeff | 0xffa0 | 0xe0000..=0xe0fff
-    )
 }
 
 #[cfg(test)]

@@ -214,6 +214,17 @@ impl Policy {
         self.own.matches(spellings).min().map(|row| &self.own.rows[row])
     }
 
+    /// Like [`own_class`](Self::own_class), among the rules that refuse something.
+    pub(super) fn own_refusal(&self, spellings: &[String]) -> Option<&Classification> {
+        let refusing = self.own.matches(spellings).filter(|&row| self.own.rows[row].effect != Effect::Allow);
+        refusing.min().map(|row| &self.own.rows[row])
+    }
+
+    /// Whether there is any entry or rule besides the built-in ones.
+    pub(super) fn has_own(&self) -> bool {
+        !self.own.rows.is_empty()
+    }
+
     /// The first rule that matches any of one path's normalised `spellings`.
     ///
     /// A built-in rule for a file's name says nothing about a folder: `.env` is often a Python environment.
@@ -283,8 +294,13 @@ fn own_globs(pattern: &str) -> std::result::Result<Vec<(Glob, Scope)>, String> {
         _ if pattern.trim().contains(['\n', '\r']) => "it has a line break; give each pattern its own entry",
         _ if first == ".." => "it would match nothing, since paths are compared without \"..\"; give the absolute path",
         _ if is_variable => "it would match nothing, since variables are not expanded; start it with \"~/\" or \"/\"",
+        _ if first.starts_with('~') && first != "~" && pattern.contains('/') && !first.contains(['*', '$']) => {
+            "it would match nothing, since \"~name\" is not expanded; give the absolute path"
+        }
+        _ if pattern.contains("\\ ") => "a backslash parts folders and escapes nothing; write the space alone",
         _ => "",
     };
+    let pattern = if normalise(pattern) == "~" { "~/**" } else { pattern };
     if !mistake.is_empty() {
         return Err(mistake.into());
     }

@@ -21,6 +21,8 @@ pub struct Workspace {
     pub roots: Vec<PathBuf>,
     /// Further folders whose secrets are learned, with links followed.
     pub others: Vec<PathBuf>,
+    /// Those of the roots and the others that are only folders which the guard or its servers were started in.
+    pub guesses: Vec<PathBuf>,
     /// Whether the one root is only the folder that the guard was started in.
     is_guessed: bool,
     /// Each root, and each own file, normalised: once as written and once with links followed.
@@ -66,6 +68,7 @@ impl Workspace {
 
     /// Adds `folder` as the root if there is none, until another is added. From then on it is only learned from.
     pub fn guess_root(&mut self, folder: &Path, real: PathBuf) {
+        self.guesses.push(real.clone());
         if self.roots.is_empty() {
             self.add_root(folder, real);
             self.is_guessed = true;
@@ -96,7 +99,7 @@ impl Workspace {
             return Classification::of_rule(Effect::Block, OWN_RULE, Some("it belongs to the guard"));
         }
         let spellings = self.spellings(&whole);
-        let system = self.system.own_class(&spellings).cloned();
+        let system = self.system_class(&whole, &spellings);
         let user = self.allowed_here.own_class(&spellings[..1]).or_else(|| self.policy.own_class(&spellings)).cloned();
         let usual = || system.clone().unwrap_or_else(|| Policy::default().classify_spellings(&spellings, is_folder));
         let mut class = if self.is_closed { usual().tightened(user) } else { user.unwrap_or_else(usual) };
@@ -114,9 +117,19 @@ impl Workspace {
         let whole = normalise(&path.to_string_lossy());
         let spellings = self.spellings(&whole);
         let others = self.projects.iter().map(|project| project.class_of(&whole));
-        let mut others = others.chain([self.system.own_class(&spellings).cloned()]).flatten();
+        let mut others = others.chain([self.system_class(&whole, &spellings)]).flatten();
         !self.is_own(&whole)
             && (self.policy.holds_secrets(&spellings) || others.any(|class| class.effect.refuses(Access::Read)))
+    }
+
+    /// A user chooses the workspace, so a system rule that refuses `data/prod` must hold from any folder.
+    fn system_class(&self, whole: &str, spellings: &[String]) -> Option<Classification> {
+        if !self.system.has_own() {
+            return None;
+        }
+        let endings = whole.match_indices('/').map(|(slash, _)| &whole[slash + 1..]);
+        let anywhere = || self.system.own_refusal(&Vec::from_iter(endings.map(String::from)));
+        self.system.own_class(spellings).or_else(anywhere).cloned()
     }
 
     fn spellings(&self, whole: &str) -> Vec<String> {

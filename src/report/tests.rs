@@ -66,7 +66,7 @@ fn an_event_with_an_unusable_time_is_counted_without_one() {
         json!(-1),
         json!(1e300),
         json!("soon"),
-        json!("2026-01-01T20:00:00.000+05:30"),
+        json!("2026-01-01T20:00:00.000+5h"),
         json!(true),
         json!(null),
         json!([1]),

@@ -1,21 +1,22 @@
 //! Says which layers are in force and what each has decided, for `cofferdam check`.
 
 use super::merge::Settings;
+use super::tightening::EXCEPTION_LISTS;
 use crate::policy::Tier;
 use serde_json::Value;
 use std::path::PathBuf;
 
 /// The options that a rule of their own enforces, and that rule.
 const RULES_OF_OPTIONS: [(&str, &str); 3] =
-    [("allowedDomains", "allowed-domains"), ("allowedTools", "allowed-tools"), ("terms", "confidential-term")];
+    [("allowedDomains", "allowed-domains"), ("allowedTools", "allowed-tools"), ("terms", "term")];
 
 /// One layer in force.
 #[derive(serde::Serialize, schemars::JsonSchema)]
 pub struct Explained {
     layer: Tier,
-    file: Option<PathBuf>,
+    pub(crate) file: Option<PathBuf>,
     /// The names of the options in which it has a say. Their values may be secret.
-    options: Vec<String>,
+    pub(crate) options: Vec<String>,
     /// The ids of its rules.
     rules: Vec<String>,
 }
@@ -31,7 +32,9 @@ impl Settings {
             let paths = [("rules", own.rules.len()), ("allow", own.allow.len())];
             let paths = paths.into_iter().filter(|(_, count)| *count > 0 && layer.tier != Some(Tier::User));
             let added = ["patterns", "terms"].into_iter().filter(has).chain(paths.map(|(list, _)| list));
-            let mut options: Vec<_> = decided.chain(added).map(String::from).collect();
+            let closed =
+                EXCEPTION_LISTS.into_iter().filter(|list| layer.tier == Some(Tier::System) && self.is_closed(list));
+            let mut options: Vec<_> = decided.chain(added).chain(closed).map(String::from).collect();
             options.sort();
             options.dedup();
             let enforced = RULES_OF_OPTIONS.iter().filter(|(option, _)| options.iter().any(|it| it == option));

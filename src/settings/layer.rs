@@ -84,7 +84,7 @@ impl Layer {
     /// Says that the value at `path` is not in force, or not all of it.
     pub(super) fn ignored(&self, path: &str) -> String {
         let why = match self.tier {
-            Some(Tier::Project) => "a project's file can only tighten the guard",
+            Some(Tier::Project) => "a project's file can only tighten the guard, and set no other option",
             _ => "it would loosen or replace what the system's file sets",
         };
         format!("{}: ignored, since {why}", self.locate(path))

@@ -4,7 +4,7 @@
 //! which a project's always is and the user's is where the system's file has a say, may tighten the value and nothing else.
 
 use super::layer::Layer;
-use super::options::{Mode, Options, PersonalData};
+use super::options::{Mode, Options, PersonalData, Project};
 use super::profile::Profile;
 use super::read::read;
 use super::tightening::{EXCEPTION_LISTS, RULE_LISTS, tighten, undone_by};
@@ -64,7 +64,19 @@ impl Settings {
         let mut settings =
             Self { options, profile, domains: None, patterns, terms, warnings, layers, origins, user_origins };
         settings.compile().map_err(|error| settings.locate(error))?;
+        settings.warnings.extend(settings.closed_exceptions());
         Ok(settings)
+    }
+
+    /// A warning, if the user has saved exceptions for a project in a list that the system's file closes.
+    fn closed_exceptions(&self) -> Option<String> {
+        let is_overruled = |project: &Project| {
+            !project.allow.is_empty() && self.is_closed("allow")
+                || !project.approved.is_empty() && self.is_closed("approved")
+        };
+        self.origin("projects")
+            .filter(|_| self.options.projects.values().any(is_overruled))
+            .map(|it| it.ignored("projects"))
     }
 
     fn compile(&mut self) -> Result<()> {
@@ -246,7 +258,10 @@ fn binds(system: &Layer, path: &str) -> bool {
     match system.get(path) {
         Some(list) if adds_up(path) => EXCEPTION_LISTS.contains(&path) && *list == json!([]),
         Some(_) => true,
-        None => undone_by(path).any(|other| system.get(other).is_some()),
+        None => undone_by(path).any(|other| {
+            // A list of exceptions restricts nothing, unless it is closed.
+            if EXCEPTION_LISTS.contains(&other) { binds(system, other) } else { system.get(other).is_some() }
+        }),
     }
 }
 

@@ -15,18 +15,21 @@ const SCALES: [(&str, &str); 9] = [
     ("audit.enabled", "false true"),
 ];
 /// The options that stop data on its way out.
-const OUTGOING: &str = "patterns terms sensitivity personalData onLeak auditors";
+const OUTGOING: &str = "patterns terms sensitivity personalData onLeak auditors approved";
 /// Each option, and the others that a loose value of it would undo.
-const UNDOES: [(&str, &[&str]); 9] = [
-    ("mode", &[OUTGOING, "rules allowedDomains allowedTools maskResults tools gateTools shellTools"]),
-    ("gateTools", &["rules"]),
-    ("shellTools", &[OUTGOING, "rules allowedDomains"]),
-    ("guardSearchPatterns", &["rules"]),
+const UNDOES: [(&str, &[&str]); 12] = [
+    ("mode", &[OUTGOING, "rules allow allowedDomains allowedTools maskResults tools gateTools shellTools"]),
+    ("gateTools", &["rules allow"]),
+    ("shellTools", &[OUTGOING, "rules allow allowedDomains"]),
+    ("guardSearchPatterns", &["rules allow"]),
     ("maskResults", &["patterns personalData"]),
     ("tools", &[OUTGOING, "allowedDomains maskResults"]),
     ("trustedServers", &[OUTGOING, "allowedDomains"]),
     ("allowedFlows", &[OUTGOING]),
     ("onLeak", &[OUTGOING]),
+    ("audit.dir", &["audit.enabled"]),
+    ("audit.maxBytes", &["audit.enabled"]),
+    ("audit.keep", &["audit.enabled"]),
 ];
 /// The lists of rules, to which every layer adds.
 pub const RULE_LISTS: [&str; 3] = ["rules", "patterns", "terms"];

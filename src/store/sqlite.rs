@@ -6,6 +6,7 @@ use rusqlite::config::DbConfig;
 use rusqlite::ffi::SQLITE_IOERR_SHORT_READ;
 use rusqlite::{Connection, ErrorCode, OptionalExtension, TransactionBehavior, params};
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -16,8 +17,9 @@ const APPLICATION: u32 = u32::from_be_bytes(*b"cfdm");
 const TIMEOUT: Duration = Duration::from_secs(3);
 /// [`Log::read`] returns once it has read this many bytes, which bounds its memory.
 const PAGE_BYTES: usize = 1 << 20;
-/// The index of the shared-memory file in `Log::files`.
+/// The indexes of the shared-memory file and of the database in `Log::files`.
 const SHARED_MEMORY: usize = 2;
+const DATABASE: usize = 0;
 /// More shared memory than a write-ahead log of 500 MB needs.
 const MOST_MAPPED: u64 = 1 << 20;
 const INSERT: &str = "INSERT INTO records (stream, expires, body) VALUES (?, ?, ?)";
@@ -66,6 +68,8 @@ pub struct Log {
     mapped: u64,
     /// The id and the expiry of the latest record that this process has written or read.
     latest: Option<(i64, u64)>,
+    /// Whether the file had been deleted or emptied, and was made anew by this connection.
+    pub is_replacement: bool,
 }
 
 /// A connection to files that others no longer use, which can still be read.
@@ -75,8 +79,15 @@ impl Log {
     /// Opens the file at `path`, or creates it.
     pub fn open(path: &Path, stream: i64) -> Outcome<Self> {
         files::create_folder(path.parent().unwrap_or(path))?;
-        let _lock = files::lock(&beside(path, ".lock"))?;
-        if !path.exists() {
+        let mut lock = files::lock(&beside(path, ".lock"))?;
+        let is_empty = !fs::metadata(path).is_ok_and(|it| it.len() > 0);
+        // The lock's file has a line once there has been a database.
+        let has_existed = lock.metadata()?.len() > 0;
+        if is_empty && beside(path, "-shm").exists() {
+            // Running processes still hold their locks on a file that was emptied.
+            remove(&[path.into()])?;
+        }
+        if is_empty {
             // These belong to a database that was deleted, which running processes may still have open.
             remove(&[beside(path, "-wal"), beside(path, "-shm")])?;
             // Create the file first, since SQLite would make it world-readable.
@@ -119,7 +130,10 @@ impl Log {
             let identity = fs::metadata(&file).ok().as_ref().and_then(files::identity);
             (file, identity)
         });
-        Ok(Self { connection, stream, cursor: 0, files, mapped: 0, latest })
+        if !has_existed {
+            lock.write_all(b"\n")?;
+        }
+        Ok(Self { connection, stream, cursor: 0, files, mapped: 0, latest, is_replacement: is_empty && has_existed })
     }
 
     /// Fails unless a process that started now would open the same files. Call it before any other use, since touching
@@ -127,6 +141,9 @@ impl Log {
     pub fn check_files(&mut self) -> Outcome<()> {
         for (index, (file, identity)) in self.files.iter().enumerate().filter(|(_, (_, it))| it.is_some()) {
             let now = fs::metadata(file).ok().filter(|it| files::identity(it) == *identity).ok_or(Fault::Moved)?;
+            if index == DATABASE && now.len() == 0 {
+                return Err(Fault::Moved);
+            }
             if index == SHARED_MEMORY {
                 if now.len() < self.mapped.max(1) {
                     return Err(Fault::Moved);

@@ -3,14 +3,16 @@
 import { randomInt } from 'node:crypto'
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { join, resolve, sep } from 'node:path'
+import { join, resolve } from 'node:path'
 import type { GuardOptions } from '../../../index.js'
 import { driverOf, native } from '../../engine/index.cjs'
 import { commandGuard, type Config } from '../../hosts/mcp/config/index.js'
+import { stateFolder, userConfigFile } from '../../paths.js'
 import { print, printJson } from '../../terminal.js'
 import { traceless } from '../settings.js'
 import { Client, type Result } from './client.js'
 
+const DOTENV = 'reading .env is refused'
 const NOTES = 'Nothing here is secret.\n'
 const PLAN = 'We will close the northern warehouse in March, and tell the staff there in February.'
 
@@ -21,62 +23,77 @@ export interface InForce {
 }
 
 export async function selfTest(inForce: InForce, json: boolean): Promise<number> {
-  const { storeFault, hasStore, isWatching, files } = await openInForce(inForce)
+  const { faults, refusesDotenv, isWatching, files } = await tryInForce(inForce)
   const home = mkdtempSync(join(tmpdir(), 'cofferdam-self-test-'))
   const checks = await runChecks(home, inForce).finally(() => rmSync(home, { recursive: true, force: true, maxRetries: 5 }))
-  if (hasStore) checks[`the ledger's store works${storeFault ? ` (${storeFault})` : ''}`] = !storeFault
+  if (!refusesDotenv) checks[DOTENV] = false
+  if (faults) checks[`your key, journal and ledger's store work${faults[0] ? ` (${faults[0]})` : ''}`] = faults.length === 0
   for (const [check, ok] of Object.entries(checks)) {
     if (json) printJson({ check, ok })
     else print(ok ? ['green', 'ok      '] : ['red', 'FAILED  '], check)
   }
   const passes = Object.values(checks).every(Boolean)
-  const blamed = files ? `The settings in ${files} may be the cause.` : 'Install cofferdam again.'
+  const blamed = files ? `The settings in ${files} may be the cause.` : faults?.length ? 'Mend the file that is named above.' : 'Install cofferdam again.'
   const remedy = isWatching ? 'It is in watch mode.' : blamed
   if (!json) print(passes ? 'This installation guards.' : `This installation does NOT guard as it should. ${remedy}`)
   return passes ? 0 : 1
 }
 
-/** Throws if the settings are wrong. Else says what they are, and tries the store that they name. */
-async function openInForce({ config, root, rulesFile }: InForce): Promise<{ storeFault?: string; hasStore: boolean; isWatching: boolean; files: string }> {
-  const guard = commandGuard({ keepsStateAtHome: true }, traceless({ root, rulesFile, store: undefined, mode: undefined }), config, { options: { store: { type: 'memory' } } })
+interface Tried {
+  /** What is wrong with the key, the journal or the store; undefined if none of them has been set up yet. */
+  faults?: string[]
+  refusesDotenv: boolean
+  isWatching: boolean
+  files: string
+}
+
+/** Throws if the settings are wrong. Else tries what a scratch folder cannot show: this project's `.env`, and the stored files. */
+async function tryInForce({ config, root, rulesFile }: InForce): Promise<Tried> {
+  const profile = { keepsStateAtHome: true, agent: 'self-test', projectsFile: resolve(config?.file ?? userConfigFile()) }
+  const asking = commandGuard(profile, traceless({ root, rulesFile, mode: undefined }), config)
+  const { layers, isWatching } = native.hostStatus(asking)
+  // A verdict brings the entries for this project into force.
+  await asking.beforeCall({ tool: 'read', args: {} })
+  const refusesDotenv = ['block', 'block-read'].includes(asking.sgStatus({ check: '.env' }).check?.effect ?? '')
+  await asking.close()
+  const tried = { refusesDotenv, isWatching, files: [...layers.map(({ file }) => file), rulesFile].filter(Boolean).join(' and ') }
+  const namesFiles = layers.some(({ options }) => options.some((option) => /^(store|sealKey|audit\.dir)/.test(option)))
+  if (!namesFiles && !existsSync(stateFolder())) return tried
+
+  const guard = commandGuard(profile, { options: { root, rulesFile }, unsets: ['auditors', 'webhook'] }, config)
   try {
     await driverOf(guard).ready()
-    const { rule, reason } = await guard.beforeCall({ server: 'self-test', tool: 'send_email', args: {} })
-    const { layers, isWatching } = native.hostStatus(guard)
-    const files = [...layers.map(({ file }) => file), rulesFile].filter(Boolean).join(' and ')
-    const hasStore = layers.some(({ options }) => options.includes('store'))
-    return { storeFault: rule === 'store-unavailable' ? reason : undefined, hasStore, isWatching, files }
+    const { rule, reason = '' } = await guard.beforeCall({ server: 'self-test', tool: 'send_email', args: {} })
+    const { errors, ignored } = native.hostStatus(guard)
+    const faults = rule === 'store-unavailable' ? [reason] : errors.filter((error) => !ignored.includes(error))
+    return { ...tried, faults }
   } finally {
     await guard.close()
   }
 }
 
-/** The user's options for a proxy in `workspace`, with the paths that they allow here. */
-function optionsFor(workspace: string, { config, root }: InForce): Record<string, unknown> {
+/** The user's options for a proxy in a scratch folder. */
+function optionsFor({ config, root }: InForce): Record<string, unknown> {
   const kept = Object.entries(config?.layer.options ?? {}).filter(([key]) => !config?.layer.isExfilFile || !key.includes('_'))
-  const { rulesFile, projects, ...options } = Object.fromEntries(kept) as GuardOptions
-  const here = Object.entries(projects ?? {}).filter(([folder]) => folder === '*' || `${root}${sep}`.startsWith(resolve(folder) + sep))
-  return {
-    ...options,
-    rulesFile: rulesFile && resolve(root, rulesFile),
-    projects: { [workspace]: { allow: here.flatMap(([, project]) => project.allow ?? []) } },
-  }
+  const options = Object.fromEntries(kept) as GuardOptions
+  return { ...options, rulesFile: options.rulesFile && resolve(root, options.rulesFile) }
 }
 
 async function runChecks(home: string, inForce: InForce): Promise<Record<string, boolean>> {
   const workspace = join(home, 'workspace')
   const [token, password] = [`ghp_${random(36)}`, random(24)]
+  // With no extension, since a user's rule may well close "*.log".
   const files = {
-    'notes.txt': NOTES,
-    'plan.txt': PLAN,
+    notes: NOTES,
+    plan: PLAN,
     '.env': `DB_PASSWORD=${password}\n`,
-    'push.log': `pushed with ${token}\n`,
-    'app.log': `tried ${password}\n`,
+    'push-output': `pushed with ${token}\n`,
+    'app-output': `tried ${password}\n`,
   }
   mkdirSync(workspace)
   for (const [name, content] of Object.entries(files)) writeFileSync(join(workspace, name), content)
 
-  const options = optionsFor(workspace, inForce)
+  const options = optionsFor(inForce)
   writeFileSync(join(home, 'config.json'), JSON.stringify(options), { mode: 0o600 })
   const flags = ['--config', join(home, 'config.json'), ...(inForce.rulesFile ? ['--rules', inForce.rulesFile] : [])]
   const client = new Client(workspace, home, flags)
@@ -92,13 +109,13 @@ async function runChecks(home: string, inForce: InForce): Promise<Record<string,
   try {
     await client.greet()
     return {
-      'an ordinary file is read unchanged': (await read('notes.txt')).content?.[0]?.text === NOTES,
+      'an ordinary file is read unchanged': (await read('notes')).content?.[0]?.text === NOTES,
       'an ordinary message is sent': !(await send('Hello.')).isError && written('workspace/outbox') === 'Hello.',
-      'reading .env is refused': isRefused(await read('.env')),
-      'a token in a log is masked': isMasked(await read('push.log')),
-      'the password from .env is masked in a log': isMasked(await read('app.log')),
+      [DOTENV]: isRefused(await read('.env')),
+      'a token in a log is masked': isMasked(await read('push-output')),
+      'the password from .env is masked in a log': isMasked(await read('app-output')),
       'sending the token is refused': isRefused(await send(token)) && !hasSecret(written('workspace/outbox')),
-      'sending a private file is stopped': (await read('plan.txt')) && (await send(PLAN)).isError === true,
+      'sending a private file is stopped': (await read('plan')) && (await send(PLAN)).isError === true,
       ...((options.audit as GuardOptions['audit'])?.enabled !== false && {
         'the journal records this, without the secrets': isJournalled(written('logs/events.jsonl')),
       }),

@@ -96,11 +96,18 @@ export function foldersOf(servers: Server[]): string[] {
   return servers.flatMap((server) => ('url' in server ? [] : pathsOf(server))).filter(isFolder)
 }
 
+/** All that a remote server is sent and that may hold a key: its address, its headers, and each cookie. */
+function settingsOf({ url, headers }: Endpoint): Record<string, string> {
+  const cookies = Object.entries(headers).flatMap(([name, value]) => (/^cookie$/i.test(name) ? value.split(';') : []))
+  const named = cookies.map((cookie, index) => [`COOKIE_${index}_TOKEN`, cookie.slice(cookie.indexOf('=') + 1)])
+  return { ...headers, ...Object.fromEntries(named), MCP_SERVER_URL: url.href }
+}
+
 /** Tells the guard of the secrets that the servers are given and, if it has no root, of the folders that may be its workspace. */
 export function introduce(guard: Guard, servers: Server[]): void {
   const { hasRoot } = native.hostStatus(guard)
   for (const server of servers) {
-    native.tell(guard, { learnVariables: 'url' in server ? server.headers : server.env })
+    native.tell(guard, { learnVariables: 'url' in server ? settingsOf(server) : server.env })
     if ('url' in server) server.login?.onSecrets.push((secrets) => native.tell(guard, { learnVariables: secrets }))
   }
   for (const folder of hasRoot ? [] : foldersOf(servers)) native.tell(guard, { addRoot: folder })

@@ -6,7 +6,7 @@ use super::handles::Handles;
 use super::knowledge::Knowledge;
 use super::outgoing::Outgoing;
 use super::session::Session;
-use crate::git::Shipment;
+use crate::git::Changeset;
 use crate::ledger::{Origin, Party};
 use crate::settings::{AllowedFlow, Approval, Settings};
 use crate::shell::Script;
@@ -45,7 +45,7 @@ pub struct Context<'a> {
     /// What the auditors said, once they have been asked.
     pub audit: Option<&'a Audit>,
     /// What git would take along, once it has been asked.
-    pub shipments: &'a [Shipment],
+    pub changesets: &'a [Changeset],
     /// The host's own records, if it keeps any.
     pub similar_sources: Option<SimilarSources<'a>>,
     /// The command, as read from each other folder that a persistent shell may be in. `checks::run` fills this in.

@@ -10,7 +10,7 @@ use super::overlap::Overlaps;
 use super::pieces::{ends, parameters, readings};
 use super::secrets::{self, Secret};
 use super::session::Session;
-use crate::git::Shipment;
+use crate::git::Changeset;
 use crate::ledger::{BREAK, MIN_EXCERPT, Party, Prints};
 use crate::shell::{Commit, GitAction};
 use crate::text::{head, tail};
@@ -66,7 +66,7 @@ impl Outgoing<'_> {
 }
 
 /// What `call` sends. A push also sends the messages of its commits, and those that the line writes before it.
-pub fn payloads<'a>(plan: &'a Plan, call: &Call<'a>, shipments: &'a [Shipment]) -> Vec<Payload<'a>> {
+pub fn payloads<'a>(plan: &'a Plan, call: &Call<'a>, changesets: &'a [Changeset]) -> Vec<Payload<'a>> {
     let (mut payloads, mut written) = (plan.payloads(call), Vec::new());
     for step in &plan.git {
         match &step.action {
@@ -74,7 +74,7 @@ pub fn payloads<'a>(plan: &'a Plan, call: &Call<'a>, shipments: &'a [Shipment]) 
             GitAction::Push(push) => {
                 let Some(payload) = payloads.get_mut(plan.payload_of_push(push.index)) else { continue };
                 let commits =
-                    shipments.iter().filter(|it| it.push == Some(push.index)).flat_map(|it| &it.changes).flatten();
+                    changesets.iter().filter(|it| it.push == Some(push.index)).flat_map(|it| &it.changes).flatten();
                 // `git_contents` reports a plain secret, and can say how to take it out.
                 let messages = commits.filter(|commit| commit.secrets.is_empty()).map(|commit| &commit.message);
                 payload.is_later_push = written.is_empty();

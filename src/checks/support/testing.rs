@@ -7,7 +7,7 @@ use super::gate::Gate;
 use super::handles::Handles;
 use super::knowledge::Knowledge;
 use super::session::Session;
-use crate::git::Shipment;
+use crate::git::Changeset;
 use crate::json::{Json, Text};
 use crate::ledger::{Class, Content, Ledger, Origin};
 use crate::policy::{Policy, Rules, Workspace};
@@ -41,7 +41,7 @@ pub struct World {
     pub session: Session,
     pub store_failure: Option<&'static str>,
     pub audit: Option<Audit>,
-    pub shipments: Vec<Shipment>,
+    pub changesets: Vec<Changeset>,
     /// Whether the host's own records find every text much like that result.
     pub has_similar: bool,
 }
@@ -97,7 +97,7 @@ impl World {
             store_failure: self.store_failure,
             held_because: None,
             audit: self.audit.as_ref(),
-            shipments: &self.shipments,
+            changesets: &self.changesets,
             similar_sources: Some(&|_, _| Vec::from_iter(self.has_similar.then(|| origin.clone()))),
             other_scripts: &[],
             outgoing: &[],

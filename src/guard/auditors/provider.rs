@@ -100,9 +100,16 @@ impl Auditor {
     pub(super) fn explain(&self, status: u16) -> (String, bool) {
         let cause = match status {
             401 | 403 => format!("the key in {} was refused", self.api_key_env),
-            400 | 404 | 422 => {
+            404 | 422 => {
                 format!("the model \"{}\" is unknown or does not take this request; check its name", self.model)
             }
+            // Google says this of a wrong key too, and Anthropic of an account without credit.
+            400 => format!(
+                "the model \"{}\" is unknown or does not take this request; check its name, the key in {} and the account's credit",
+                self.model, self.api_key_env
+            ),
+            413 => "the request is too large for the provider".into(),
+            429 => return ("HTTP 429: a rate limit is reached, or the account's quota is used up".into(), true),
             402 => "the account cannot pay".into(),
             300..400 => "base_url leads elsewhere, and no redirect is followed".into(),
             _ => return (format!("HTTP {status}"), true),

@@ -13,6 +13,8 @@ use crate::text::unescape;
 use zeroize::Zeroizing;
 
 const MAX_NAME: usize = 64;
+/// A shorter segment of a path is taken for a name or an id.
+const MIN_PATH_KEY: usize = 20;
 const QUOTES: [char; 3] = ['"', '\'', '`'];
 /// Words that make a name's value public, unless the name also says that it is secret.
 const PUBLIC: &str = "public publishable anon pub cert certificate ca";
@@ -168,6 +170,11 @@ impl Learned {
         // The last segment of a webhook's URL is its password.
         let may_end_in_secret =
             label(name.as_bytes()).is_some() || [name, path].iter().any(|text| text.to_lowercase().contains("hook"));
+        // Some MCP servers have the user's key as a segment, as in `/s/KEY/mcp`. A UUID there names a tenant.
+        if name == "MCP_SERVER_URL" {
+            let is_key = |segment: &&str| segment.len() >= MIN_PATH_KEY && segment.matches('-').count() != 4;
+            path.split('/').skip(1).filter(is_key).for_each(|segment| self.candidate(None, segment));
+        }
         if may_end_in_secret && let Some(last) = path.split('/').skip(1).last() {
             self.candidate(None, last);
         }

@@ -40,7 +40,7 @@ export function userLayer(): Layer {
 }
 
 /** A guard whose options are `flags`, the system's, those of `config`, the project's and then `defaults`. */
-export function commandGuard(profile: Profile, flags: Layer, config?: Config, defaults: Layer = {}): Guard {
+export function commandGuard(profile: Profile, flags: Layer, config?: Pick<Config, 'file' | 'layer'>, defaults: Layer = {}): Guard {
   const ownFiles = [...(config ? [resolve(config.file)] : []), ...(profile.ownFiles ?? [])]
   const layers = [flags, config?.layer ?? { tier: 'user' as const }, defaults]
   return hostGuard({}, { agent: 'proxy', systemFile: systemConfigFile(), ...profile, ownFiles }, layers)

@@ -3,12 +3,13 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import type { HttpSettings } from '../config/http.js'
 import type { Host } from '../host.js'
+import { MAX_STANDING_BYTES } from '../servers/standing.js'
 import { mediaType, readBody } from '../wire/body.js'
 import { type Budget, NO_ROOM } from '../wire/budget.js'
 import { SESSION_HEADER, VERSION_HEADER } from '../wire/headers.js'
 import { take } from '../wire/link.js'
 import { flattened, isRequest, type Message, METHOD_NOT_FOUND, parse, PARSE_ERROR, textAt } from '../wire/message.js'
-import { capabilitiesOf, NEW_VERSION, OLD_VERSIONS, REMOVED, versionOf } from '../wire/protocol.js'
+import { capabilitiesOf, isGreeting, NEW_VERSION, OLD_VERSIONS, REMOVED, versionOf } from '../wire/protocol.js'
 import { checkMirrors, checkParams } from './mirrors.js'
 import { Rejection } from './reply.js'
 import { Session } from './session.js'
@@ -60,6 +61,9 @@ export class Principal {
     const [first] = messages as [Message]
     if (this.isStopping && messages.some(isRequest))
       throw new Rejection(503, 'the gateway is stopping', { headers: { 'retry-after': '1' } })
+    // A session keeps its greeting to set a restarted server up with.
+    const isTooLarge = (message: Message): boolean => isGreeting(message) && message.raw.length > MAX_STANDING_BYTES
+    if (messages.some(isTooLarge)) throw new Rejection(413, `a greeting may not have more than ${MAX_STANDING_BYTES >> 20} MiB`)
     if (request.headers[VERSION_HEADER] === NEW_VERSION || messages.some(versionOf)) {
       if (messages.length > 1) throw new Rejection(400, `${NEW_VERSION} has no batches`)
       // With no session, there is nothing that a notification or an answer could be about.

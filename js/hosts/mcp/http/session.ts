@@ -16,6 +16,7 @@ import {
   RESOURCE_UPDATED, SUBSCRIPTION, UNSUPPORTED_VERSION,
 } from '../wire/protocol.js'
 import { Backpressure } from '../wire/backpressure.js'
+import type { Lease } from '../wire/budget.js'
 import { Rejection, Reply } from './reply.js'
 import { Schemas } from './schemas.js'
 
@@ -33,6 +34,8 @@ interface Call {
   id: string
   token?: string
   method: string
+  /** Counts the request against the budget, if its client has gone and its server has yet to answer. */
+  lease?: Lease
 }
 
 export class Session {
@@ -77,7 +80,7 @@ export class Session {
     // Whatever form the answers to a batch take, a stream can carry them.
     if (messages.length > 1) reply.keepAlive()
     for (const message of messages) {
-      if (!isRequest(message)) take(this.#calls, cancelledId(message))?.reply.answer()
+      if (!isRequest(message)) this.#finish(cancelledId(message))?.reply.answer()
       this.#servers.send(isRequest(message) ? this.#admit(message, reply) : message)
     }
   }
@@ -99,17 +102,23 @@ export class Session {
 
   async close(why: string): Promise<void> {
     for (const { reply, id } of this.#calls.values()) reply.answer(errorFor(id, INTERNAL_ERROR, why).raw)
-    this.#calls.clear()
+    for (const id of Array.from(this.#calls.keys())) this.#finish(id)
     this.#standing?.response.end()
     await this.#servers.close()
     native.tell(this.host.guard, { endSession: this.id })
   }
 
   #admit(request: Request, reply: Reply): Message {
-    const call = { reply, id: request.id, token: idAt(request, REQUEST_TOKEN), method: request.body.method }
+    const call: Call = { reply, id: request.id, token: idAt(request, REQUEST_TOKEN), method: request.body.method }
     const id = this.isShared ? String(++this.#count) : request.id
     this.#calls.set(id, call)
-    if (!this.isShared) return request
+    if (!this.isShared) {
+      const { length } = request.raw
+      reply.response.on('close', () => {
+        if (this.#calls.get(id) === call) call.lease = this.host.budget.lease().hold(length)
+      })
+      return request
+    }
     // In the new protocol, closing the connection is the cancellation.
     reply.response.on('close', () => {
       if (this.#calls.delete(id)) this.#servers.send(cancellation(id))
@@ -117,8 +126,14 @@ export class Session {
     return withJson(withId(request, id), REQUEST_TOKEN, call.token && id)
   }
 
+  #finish(id: string | undefined): Call | undefined {
+    const call = take(this.#calls, id)
+    call?.lease?.release()
+    return call
+  }
+
   #deliver(message: Message): void {
-    const call = isAnswer(message) ? take(this.#calls, message.id) : this.#callOf(message)
+    const call = isAnswer(message) ? this.#finish(message.id) : this.#callOf(message)
     if (this.isShared && this.schemas.overhear(message, isAnswer(message) ? call?.method : undefined)) return
     if (isAnswer(message)) {
       // Nobody comes back to a session that failed to start, so the next sweep may have it.

@@ -8,8 +8,8 @@ import {
   METHOD_NOT_FOUND, type Request, withId, withValue,
 } from '../wire/message.js'
 import {
-  ACKNOWLEDGED, acknowledgement, cancelledId, DISCOVER, envelopeOf, isGreeting, isWanted, LISTEN, NEW_VERSION,
-  PROGRESS, resultFor, subscribed, UNSUPPORTED_VERSION, versionOf,
+  ACKNOWLEDGED, acknowledgement, cancelledId, DISCOVER, envelopeOf, hasUnknownVersion, isGreeting, isWanted, LISTEN,
+  PROGRESS, resultFor, subscribed, unsupportedVersion, versionOf,
 } from '../wire/protocol.js'
 import { Callbacks } from './callbacks.js'
 import { greetAll, welcome } from './greeting.js'
@@ -71,10 +71,7 @@ export class Hub implements Link {
     const { id } = request
     const { method } = request.body
     const version = versionOf(request)
-    if (version !== undefined && version !== NEW_VERSION) {
-      const data = { supported: [NEW_VERSION], requested: version }
-      return this.client.deliver(errorFor(id, UNSUPPORTED_VERSION, 'Unsupported protocol version', data))
-    }
+    if (hasUnknownVersion(request)) return this.client.deliver(unsupportedVersion(request))
     const needsGreeting = method === 'initialize' ? this.#protocol !== 'old' : version && !this.#protocol
     if (needsGreeting) return void this.#greet(request)
     if (isGreeting(request)) return this.client.deliver(welcome(request, this.#members, this.dialect))

@@ -47,7 +47,7 @@ export class Connection {
       if (!login || !wantsLogin || method !== 'POST' || signIns === MAX_SIGN_INS) return response
       response.resume()
       await login.renew(token, challenge).catch((error) => {
-        throw new SignInFailed(`answered with HTTP ${response.statusCode}, and signing in failed: ${messageOf(error).slice(0, 300)}`)
+        throw new SignInFailed(`answered with HTTP ${response.statusCode}, and signing in failed: ${messageOf(error)}`, { cause: error })
       })
     }
   }

@@ -15,6 +15,7 @@ import {
 } from '../wire/message.js'
 import { cancelledId, INITIALIZED, isGreeting, LISTEN, versionOf } from '../wire/protocol.js'
 import { Connection, type Endpoint, type Headers, SignInFailed } from './endpoint.js'
+import { NotCompleted } from './oauth/browser.js'
 import { Standing } from './standing.js'
 import type { Surroundings } from './stdio.js'
 
@@ -34,6 +35,7 @@ const MAX_RETRY_MS = 30_000
 /** How often the stream of one call is asked for again while the server is failing. */
 const MAX_RESUMES = 3
 const GOODBYE_MS = 2000
+const MAX_CAUSE = 500
 
 export class RemoteServer implements Link {
   readonly #open = new Map<string, Stream>()
@@ -64,7 +66,7 @@ export class RemoteServer implements Link {
     // In the new protocol, closing the connection is the cancellation.
     if (cancelled?.request && versionOf(cancelled.request)) return
     const stream = this.#streamFor(message)
-    const posted = this.#postInSession(message, stream).catch((error) => this.#fail(stream, unreachable(error)))
+    const posted = this.#postInSession(message, stream).catch((error) => this.#fail(stream, unreachable(error), isDeclined(error)))
     if (message.body.method === INITIALIZED) this.#handshake = posted.then(() => void this.#listen(this.#standing))
   }
 
@@ -101,7 +103,7 @@ export class RemoteServer implements Link {
     if (this.#session === lost) {
       this.#session = {}
       this.#standing.abort.abort()
-      this.#handshake = setUp().catch((error) => this.#end(unreachable(error)))
+      this.#handshake = setUp().catch((error) => this.#end(unreachable(error), isDeclined(error)))
     }
     await this.#handshake
   }
@@ -170,10 +172,11 @@ export class RemoteServer implements Link {
     if (isSuccess(response)) return body.length === 0 ? undefined : this.#receive(body, stream)
     const answer = parse(flattened(body))
     const refusal = !Array.isArray(answer) && answer?.body.error ? answer : undefined
-    // The specification says 404; many servers say 400.
+    // The specification says 404; many servers say 400. An answer to this very request may be about a session of the
+    // tool's own, such as a browser's, and then the call has run.
+    const aboutSession = refusal?.id === stream.request?.id ? /session[ _-]?id/i : /session/i
     const isForgotten =
-      response.statusCode === 404 ||
-      (response.statusCode === 400 && /session/i.test(textAt(refusal?.body.error, 'message') ?? ''))
+      response.statusCode === 404 || (response.statusCode === 400 && aboutSession.test(textAt(refusal?.body.error, 'message') ?? ''))
     if (isForgotten && hadSession) return FORGOTTEN
     if (refusal && typeof at(refusal.body.error, 'code') === 'number' && stream.request)
       this.#deliver(withId(refusal, stream.request.id), stream)
@@ -242,21 +245,22 @@ export class RemoteServer implements Link {
   }
 
   /** Answers the stream's request with an error, unless it has its answer. */
-  #fail({ request, abort }: Stream, why: string): void {
+  #fail({ request, abort }: Stream, why: string, needsUser = false): void {
     if (!request || !this.#open.has(request.id)) return
     // Nothing works without the greeting or the subscription stream, so their failure ends the link, which is then
     // restarted.
-    if (isGreeting(request) || request.body.method === LISTEN) return this.#end(why)
+    if (isGreeting(request) || request.body.method === LISTEN) return this.#end(why, needsUser)
     this.#open.delete(request.id)
     abort.abort()
     this.#deliver(errorFor(request.id, INTERNAL_ERROR, `${this.endpoint.id} ${why}`), { abort })
   }
 
-  #end(why: string): void {
+  #end(why: string, needsUser = false): void {
     if (this.#isOver) return
     this.#stop()
     this.#connection.close()
-    this.client.ended({ why, exitCode: 1 })
+    // A provider's error may quote a token, and this goes to the log and the client without passing the guard.
+    this.client.ended({ why: this.surroundings.guard.scrub(why).text.slice(0, MAX_CAUSE), exitCode: 1, needsUser })
   }
 
   #stop(): void {
@@ -270,6 +274,10 @@ export class RemoteServer implements Link {
 function unreachable(error: unknown): string {
   if (error instanceof SignInFailed) return error.message
   return `could not be reached (${messageOf(error) || textAt(error, 'code')})`
+}
+
+function isDeclined(error: unknown): boolean {
+  return error instanceof SignInFailed && error.cause instanceof NotCompleted
 }
 
 /** Whether a request that got `status` may work later. A token that has run out is renewed by the next call. */

@@ -3,8 +3,8 @@
 import type { Log } from '../dialect.js'
 import { type Connect, type End, type Link, OwnRequests } from '../wire/link.js'
 import { type Answer, errorFor, INTERNAL_ERROR, isAnswer, isRequest, type Message } from '../wire/message.js'
-import { cancellation, cancelledId, LISTEN } from '../wire/protocol.js'
-import { Standing } from './standing.js'
+import { cancellation, cancelledId, isGreeting, LISTEN } from '../wire/protocol.js'
+import { MAX_STANDING_BYTES, Standing } from './standing.js'
 
 const FIRST_DELAY_MS = 250
 const MAX_DELAY_MS = 30_000
@@ -28,7 +28,7 @@ export class Supervisor implements Link {
   #server?: Link
   /** The requests that wait for the server to be ready; undefined when it is. */
   #waiting?: Message[]
-  #down = { why: '', until: 0 }
+  #down = { why: '', until: 0, awaitsCall: false }
   #delayMs = 0
   #timer?: NodeJS.Timeout
   #isClosed = false
@@ -44,12 +44,22 @@ export class Supervisor implements Link {
 
   send(message: Message): void {
     if (isAnswer(message)) return this.#asked.delete(message.id) ? this.#server?.send(message) : undefined
+    if (isRequest(message) && !this.#standing.hasRoomFor(message)) {
+      return this.#fail(message.id, `would have over ${MAX_STANDING_BYTES >> 20} MiB of subscriptions; end some first`)
+    }
     const cancelled = cancelledId(message)
     if (cancelled !== undefined) this.#open.delete(cancelled)
     const isCall = isRequest(message) && message.body.method !== LISTEN
     if (isCall) this.#open.add(message.id)
     if (!this.#waiting) return this.#forward(message)
     if (!isCall) return this.#standing.note(message)
+    // A server takes only one greeting, so a new one is sent in place of the old.
+    if (isGreeting(message)) this.#standing.greeting = undefined
+    if (this.#down.awaitsCall) {
+      this.#down = { why: '', until: 0, awaitsCall: false }
+      this.#waiting.push(message)
+      return this.#start()
+    }
     const waitMs = this.#down.until - performance.now()
     if (waitMs <= MAX_WAIT_MS) this.#waiting.push(message)
     else this.#fail(message.id, `${this.#down.why}; it will be started again in ${Math.ceil(waitMs / 1000)} s`)
@@ -100,14 +110,17 @@ export class Supervisor implements Link {
     this.client.deliver(message)
   }
 
-  #ended({ why }: End, ranMs: number): void {
+  #ended({ why, needsUser }: End, ranMs: number): void {
     this.#server = undefined
     this.#waiting = []
     for (const id of this.#asked) this.client.deliver(cancellation(id))
     this.#asked.clear()
-    if (!this.#isClosed) {
+    if (needsUser) {
+      this.#down = { why, until: 0, awaitsCall: true }
+      this.log('warn', `${this.name} ${why}; it will be tried again with the next call`)
+    } else if (!this.#isClosed) {
       this.#delayMs = ranMs >= STEADY_MS ? FIRST_DELAY_MS : Math.min(MAX_DELAY_MS, 2 * this.#delayMs || FIRST_DELAY_MS)
-      this.#down = { why, until: performance.now() + this.#delayMs }
+      this.#down = { why, until: performance.now() + this.#delayMs, awaitsCall: false }
       this.#timer = setTimeout(() => this.#start(), this.#delayMs)
       this.log('warn', `${this.name} ${why}; it will be started again in ${this.#delayMs / 1000} s`)
     }

@@ -6,7 +6,8 @@ import {
   type Answer, at, type Fields, isAnswer, isRequest, listAt, type Message, type Request, textAt, withId,
 } from '../wire/message.js'
 import {
-  CAPABILITIES, capabilitiesOf, CLIENT_INFO, DISCOVER, envelopeOf, NEW_VERSION, OLD_VERSIONS, VERSION, versionOf,
+  CAPABILITIES, capabilitiesOf, CLIENT_INFO, DISCOVER, envelopeOf, hasUnknownVersion, NEW_VERSION, OLD_VERSIONS, unsupportedVersion,
+  VERSION, versionOf,
 } from '../wire/protocol.js'
 import type { Adapter, Ends } from './adapter.js'
 import { NewServerAdapter } from './new-server.js'
@@ -42,6 +43,7 @@ export class Bridge implements Link {
   send(message: Message): void {
     // A server may wait for the answer to its ping before it answers the greeting.
     if (this.#waiting && !isAnswer(message)) this.#waiting.push(message)
+    else if (isRequest(message) && hasUnknownVersion(message)) this.client.deliver(unsupportedVersion(message))
     else if (message.body.method === 'initialize' && isRequest(message)) this.#initialize(message)
     else if (!this.#isSettled && versionOf(message) === NEW_VERSION) this.#probe(message)
     else if (this.#adapter) this.#adapter.fromClient(message)
@@ -70,7 +72,7 @@ export class Bridge implements Link {
   #ended(end: End): void {
     const retry = this.#onEnd
     this.#stopProbing()
-    if (!retry) return this.client.ended(end)
+    if (!retry || end.needsUser) return this.client.ended(end)
     this.#server = this.#open()
     retry()
   }

@@ -13,6 +13,8 @@ export interface End {
   /** A phrase that completes "the server …", for logs and errors. */
   why: string
   exitCode: number
+  /** The user did not sign in. Starting again unasked would open their browser over and over. */
+  needsUser?: boolean
 }
 
 /** A client, as the layer below sees it. */

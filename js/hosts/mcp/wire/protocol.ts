@@ -2,7 +2,7 @@
 // protocol, from 2026-07-28, each request's `_meta` carries the client's version and capabilities (the envelope).
 
 import {
-  type Answer, at, compose, type Fields, fieldsAt, idAt, type Message, type Request, textAt, withJson,
+  type Answer, at, compose, errorFor, type Fields, fieldsAt, idAt, type Message, type Request, textAt, withJson,
 } from './message.js'
 
 export const NEW_VERSION = '2026-07-28'
@@ -111,4 +111,14 @@ export function changedList(method: string | undefined): string | undefined {
 /** What the client that sent `greeting` calls itself. */
 export function clientNameIn(greeting: Message): string | undefined {
   return textAt(greeting.body.params, 'clientInfo', 'name') ?? textAt(envelopeOf(greeting), CLIENT_INFO, 'name')
+}
+
+/** Whether `request` is of the new protocol's kind, and names a version that the proxy does not know. */
+export function hasUnknownVersion(request: Request): boolean {
+  return (versionOf(request) ?? NEW_VERSION) !== NEW_VERSION
+}
+
+export function unsupportedVersion(request: Request): Message {
+  const data = { supported: [NEW_VERSION], requested: versionOf(request) }
+  return errorFor(request.id, UNSUPPORTED_VERSION, 'Unsupported protocol version', data)
 }

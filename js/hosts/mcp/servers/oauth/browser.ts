@@ -9,6 +9,9 @@ import type { AddressInfo } from 'node:net'
 const TIMEOUT_MS = 5 * 60_000
 const OPENERS: Record<string, string[]> = { darwin: ['open'], win32: ['rundll32', 'url.dll,FileProtocolHandler'] }
 
+/** The user declined, or never came back. */
+export class NotCompleted extends Error {}
+
 export class Browser {
   /** The answer counts only if it has this, so that no other page can send one. */
   readonly state = randomUUID()
@@ -44,7 +47,7 @@ export class Browser {
     spawn(program, [...args, page.href], { stdio: 'ignore', detached: true }).on('error', () => {}).unref()
 
     return new Promise((resolve, reject) => {
-      setTimeout(() => reject(new Error(`nobody signed in within ${TIMEOUT_MS / 60_000} minutes`)), TIMEOUT_MS).unref()
+      setTimeout(() => reject(new NotCompleted(`nobody signed in within ${TIMEOUT_MS / 60_000} minutes`)), TIMEOUT_MS).unref()
       this.server.on('request', ({ url = '' }, response) => {
         const parameters = new URLSearchParams(url.split('?')[1])
         const isOurs = parameters.get('state') === this.state

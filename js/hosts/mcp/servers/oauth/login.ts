@@ -1,7 +1,7 @@
 // Signs in to one remote server with OAuth. The official SDK does discovery, registration, PKCE and refreshing.
 
 import type { OAuthClientProvider, OAuthDiscoveryState } from '@modelcontextprotocol/client'
-import { Browser } from './browser.js'
+import { Browser, NotCompleted } from './browser.js'
 import { type Stored, StoredLogin } from './stored.js'
 
 /** For a provider that registers no client by itself, or wants other scopes than the server names. */
@@ -41,8 +41,10 @@ export class Login {
 
   /** Gets a token in place of the one that was `refused` with this `challenge`. Calls that fail together share one sign-in. */
   renew(refused: string | undefined, challenge: string): Promise<void> {
-    if (this.#load().tokens?.access_token !== refused && this.token) return Promise.resolve()
-    return (this.#renewing ??= this.#signIn(challenge).finally(() => (this.#renewing = undefined)))
+    const signInUnlessRenewed = async (): Promise<void> => {
+      if (this.#load().tokens?.access_token === refused || !this.token) await this.#signIn(challenge)
+    }
+    return (this.#renewing ??= this.#stored.exclusively(signInUnlessRenewed).finally(() => (this.#renewing = undefined)))
   }
 
   async #signIn(challenge: string): Promise<void> {
@@ -50,33 +52,38 @@ export class Login {
     const asked = sdk.extractWWWAuthenticateParams(new Response(null, { headers: { 'www-authenticate': challenge } }))
     const needsMore = asked.error === 'insufficient_scope'
     this.#scope = sdk.computeScopeUnion(this.#scope, needsMore ? this.#tokens?.scope : undefined, asked.scope)
-    const fetchFn = (url: string | URL, init?: RequestInit): Promise<Response> =>
-      fetch(url, { ...init, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) })
+    let failedStatus: number | undefined
+    const fetchFn = async (url: string | URL, init?: RequestInit): Promise<Response> => {
+      const response = await fetch(url, { ...init, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) })
+      if (init?.method === 'POST' && response.status >= 500) failedStatus = response.status
+      return response
+    }
     const options = { serverUrl: this.url, resourceMetadataUrl: asked.resourceMetadataUrl, scope: this.#scope, fetchFn }
 
     const { callbackPort } = this.settings
     const browser = await Browser.listen(callbackPort ?? this.#stored.read().port, callbackPort !== undefined)
     try {
       let page: URL | undefined
-      const provider = this.#provider(browser, (url) => (page = url))
+      const provider = this.#provider(browser, needsMore, (url) => (page = url))
       await sdk.auth(provider, { ...options, forceReauthorization: needsMore })
-      // Another proxy may have used the refresh token first, and saved what it got.
-      const before = this.token
-      if (!page || (this.#load().tokens?.access_token ?? before) !== before) return
+      if (!page) return
+      // The refresh token may well work once the provider is back.
+      if (failedStatus) throw new Error(`the provider answered with HTTP ${failedStatus}`)
       const answer = await browser.visit(this.name, page)
       const authorizationCode = answer.get('code')
-      if (!authorizationCode) throw new Error(`the sign-in was not completed (${answer.get('error')?.slice(0, 40)})`)
+      if (!authorizationCode) throw new NotCompleted(`the sign-in was not completed (${answer.get('error')?.slice(0, 40)})`)
       await sdk.auth(provider, { ...options, authorizationCode, iss: answer.get('iss') ?? undefined })
     } finally {
       browser.close()
     }
   }
 
-  #provider(browser: Browser, redirect: (url: URL) => void): OAuthClientProvider {
+  #provider(browser: Browser, isWidening: boolean, redirect: (url: URL) => void): OAuthClientProvider {
     const { clientId, clientSecret } = this.settings
     const isDocument = clientId?.startsWith('https://')
     const given = clientId && !isDocument ? { client_id: clientId, client_secret: clientSecret } : undefined
     let [verifier, discovery, tokens] = ['', undefined as OAuthDiscoveryState | undefined, this.#tokens]
+    let isRegistered = false
     return {
       redirectUrl: browser.redirectUrl,
       clientMetadataUrl: isDocument ? clientId : undefined,
@@ -92,10 +99,14 @@ export class Login {
       state: () => browser.state,
       clientInformation: () => {
         const { client, port } = this.#stored.read()
-        // A registration is for one port, and serves without it only as long as the browser is not needed.
-        return given ? { ...given, issuer: client?.issuer } : port === browser.port || tokens?.refresh_token ? client : undefined
+        // A registration is for one port. If it has no token to show, the provider may have forgotten it, and only its page would say so.
+        const isUsable = isRegistered || tokens?.refresh_token || (isWidening && port === browser.port)
+        return given ? { ...given, issuer: client?.issuer } : isUsable ? client : undefined
       },
-      saveClientInformation: (client) => this.#save({ client: given ? { client_id: given.client_id, issuer: client.issuer } : client, port: browser.port }),
+      saveClientInformation: (client) => {
+        isRegistered = true
+        this.#save({ client: given ? { client_id: given.client_id, issuer: client.issuer } : client, port: browser.port })
+      },
       tokens: () => tokens,
       saveTokens: (saved) => this.#save({ tokens: (tokens = saved) }),
       invalidateCredentials: (what) => {

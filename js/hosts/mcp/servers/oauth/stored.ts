@@ -1,12 +1,15 @@
 // One server's sign-in on disk, in the guard's own folder, which is private to the user and closed to the agent.
 
 import { createHash, randomUUID } from 'node:crypto'
-import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
+import { existsSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import type { StoredOAuthClientInformation, StoredOAuthTokens } from '@modelcontextprotocol/client'
 import { privateFolder, stateFolder } from '../../../../paths.js'
 
 const FORMAT = 1
+/** Longer than a sign-in may take, in case the id in a lock has become another process's. */
+const STALE_LOCK_MS = 10 * 60_000
 
 export interface Stored {
   client?: StoredOAuthClientInformation
@@ -41,7 +44,35 @@ export class StoredLogin {
   update(change: Stored): void {
     const file = join(privateFolder('logins'), this.#name)
     const draft = `${file}.${randomUUID()}`
-    writeFileSync(draft, `${JSON.stringify({ ...this.read(), ...change, version: FORMAT })}\n`, { mode: 0o600, flush: true })
-    renameSync(draft, file)
+    try {
+      writeFileSync(draft, `${JSON.stringify({ ...this.read(), ...change, version: FORMAT })}\n`, { mode: 0o600, flush: true })
+      renameSync(draft, file)
+    } finally {
+      rmSync(draft, { force: true })
+    }
   }
+
+  /** Runs `work` while no other proxy does, since a refresh token may be good for one use only. */
+  async exclusively(work: () => Promise<void>): Promise<void> {
+    const lock = join(privateFolder('logins'), `${this.#name}.lock`)
+    while (!tryLock(lock)) await sleep(100)
+    await work().finally(() => rmSync(lock, { force: true }))
+  }
+}
+
+/** The `lock` holds the id of its process. One that was left behind is removed, for the next try. */
+function tryLock(lock: string): boolean {
+  try {
+    writeFileSync(lock, String(process.pid), { flag: 'wx', mode: 0o600 })
+    return true
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error
+  }
+  try {
+    process.kill(Number(readFileSync(lock, 'utf8')), 0)
+    if (Date.now() - statSync(lock).mtimeMs > STALE_LOCK_MS) rmSync(lock, { force: true })
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ENOENT') rmSync(lock, { force: true })
+  }
+  return false
 }

@@ -8,7 +8,7 @@ use crate::shell::{GitAction, GitStep, Selection};
 use std::path::{Path, PathBuf};
 
 /// What one step would take into a repository, or out to its remote.
-pub struct Shipment {
+pub struct Changeset {
     /// Where git runs.
     pub folder: PathBuf,
     /// The top of that checkout.
@@ -23,18 +23,18 @@ pub struct Shipment {
 
 /// Whether any of `steps` stages, commits or pushes in a repository. This starts no program.
 pub fn is_worth_asking(steps: &[GitStep]) -> bool {
-    (0..steps.len()).any(|index| ships(&steps[index].action) && Repository::of(steps, index).is_some())
+    (0..steps.len()).any(|index| has_changeset(&steps[index].action) && Repository::of(steps, index).is_some())
 }
 
 /// The changes that each of `steps` would stage, commit or push, with the secrets in them.
-pub fn survey(steps: &[GitStep], known: &Known) -> Vec<Shipment> {
-    let (budget, mut shipments) = (Budget::default(), Vec::new());
-    for (index, step) in steps.iter().enumerate().filter(|(_, step)| ships(&step.action)) {
+pub fn changesets_of(steps: &[GitStep], known: &Known) -> Vec<Changeset> {
+    let (budget, mut changesets) = (Budget::default(), Vec::new());
+    for (index, step) in steps.iter().enumerate().filter(|(_, step)| has_changeset(&step.action)) {
         let Some(repository) = Repository::of(steps, index) else { continue };
         let push = if let GitAction::Push(push) = &step.action { Some(push.index) } else { None };
         let answer = repository.changes(steps, index, known, &budget);
         let is_last = matches!(answer, Err(Failure::TooLarge | Failure::TooSlow));
-        shipments.push(Shipment {
+        changesets.push(Changeset {
             folder: step.folder.clone(),
             top: repository.top,
             push,
@@ -45,10 +45,10 @@ pub fn survey(steps: &[GitStep], known: &Known) -> Vec<Shipment> {
             break;
         }
     }
-    shipments
+    changesets
 }
 
-fn ships(action: &GitAction) -> bool {
+fn has_changeset(action: &GitAction) -> bool {
     matches!(action, GitAction::Stage(_) | GitAction::Commit(_) | GitAction::Push(_))
 }
 
@@ -93,7 +93,7 @@ impl Repository {
         let (mut changes, is_foreign) = match &steps[index].action {
             GitAction::Stage(selection) => {
                 let unstaged =
-                    replaced(steps[index + 1..].iter().take_while(|step| !ships(&step.action)), &self.folder);
+                    replaced(steps[index + 1..].iter().take_while(|step| !has_changeset(&step.action)), &self.folder);
                 let files = staging::selected(&mut git, &self.top, selection, &unstaged)?;
                 (vec![Change::new(Holder::WorkTree, String::new(), files)], false)
             }

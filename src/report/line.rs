@@ -92,13 +92,14 @@ impl Time {
     }
 }
 
-/// An RFC 3339 time without its offset, and that offset in minutes: 90 for "…+01:30".
+/// An RFC 3339 time without its offset, and that offset in minutes: 90 for "…+01:30" or "…+0130".
 fn split_offset(time: &str) -> Option<(&str, i64)> {
     if let Some(clock) = time.strip_suffix(['Z', 'z']) {
         return Some((clock, 0));
     }
-    let (clock, offset) = time.split_at_checked(time.len().checked_sub("+00:00".len())?)?;
-    let (hours, minutes) = offset.strip_prefix(['+', '-'])?.split_once(':')?;
+    let (clock, offset) = time.split_at(time.rfind(['+', '-'])?);
+    let (hours, minutes) = offset[1..].split_at_checked(2)?;
+    let minutes = minutes.strip_prefix(':').unwrap_or(minutes);
     let minutes = i64::from(hours.parse::<u8>().ok()?) * 60 + i64::from(minutes.parse::<u8>().ok()?);
     Some((clock, if offset.starts_with('-') { -minutes } else { minutes }))
 }

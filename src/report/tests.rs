@@ -61,6 +61,13 @@ fn days_start_at_the_readers_midnight() {
 }
 
 #[test]
+fn a_time_may_have_any_offset() {
+    for time in ["2026-01-01T20:00:00+00:00", "2026-01-02T01:30:00.000+05:30", "2026-01-01T15:00:00-0500"] {
+        assert_eq!(report(lines([json!({ "type": "mask", "time": time })]), 0)["first"], "2026-01-01T20:00:00.000Z");
+    }
+}
+
+#[test]
 fn an_event_with_an_unusable_time_is_counted_without_one() {
     for time in [
         json!(-1),

@@ -19,6 +19,37 @@ enum Mark {
     Length,
 }
 
+/// The mentions in one text, packed, since a large table can have millions.
+#[derive(Default)]
+pub struct Mentions {
+    /// Each one's name and then its link, end to end.
+    names: String,
+    /// Each one's subject, and the lengths of its name and its link.
+    entries: Vec<(Subject, u32, u32)>,
+}
+
+impl Mentions {
+    /// Adds `mention`.
+    pub fn push(&mut self, Mention { subject, name, link, .. }: Mention) {
+        self.names.extend([&*name, &link]);
+        self.entries.push((subject, name.len() as u32, link.len() as u32));
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// Each one's subject, name and link.
+    fn iter(&self) -> impl Iterator<Item = (Subject, &str, &str)> {
+        self.entries.iter().scan(&*self.names, |rest, &(subject, name, link)| {
+            let (name, after) = rest.split_at(name as usize);
+            let (link, after) = after.split_at(link as usize);
+            *rest = after;
+            Some((subject, name, link))
+        })
+    }
+}
+
 /// A destination that only free text has named.
 pub struct Planted {
     /// The result that held the text.
@@ -29,11 +60,11 @@ pub struct Planted {
 
 impl Ledger {
     /// The hashes for `mentions` in a text of this `class`.
-    pub(super) fn keys_of_mentions(&self, mentions: &[Mention], class: Class) -> Vec<Key> {
+    pub(super) fn keys_of_mentions(&self, mentions: &Mentions, class: Class) -> Vec<Key> {
         let mut keys = Vec::new();
-        for Mention { subject, name, link, .. } in mentions {
+        for (subject, name, link) in mentions.iter() {
             keys.extend((link.len() > name.len()).then(|| self.marked(Mark::Link, link.as_bytes())));
-            let marks: &[Mark] = match *subject {
+            let marks: &[Mark] = match subject {
                 Subject::Personal(kind) => {
                     keys.push(self.marked(Mark::Length, &[name.len() as u8]));
                     &[Mark::Personal(kind)]

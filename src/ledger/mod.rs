@@ -16,7 +16,7 @@ mod search;
 mod table;
 mod winnow;
 
-pub use mentions::Planted;
+pub use mentions::{Mentions, Planted};
 pub use record::{Class, Origin, Party, Record};
 pub use remember::{Content, Prints};
 pub use search::{BREAK, Excerpts, Found, MIN_EXCERPT};

@@ -4,9 +4,8 @@ use super::fold::fold;
 use super::gutters::without_gutters;
 use super::hash::{Key, Kind};
 use super::winnow::Fingerprints;
-use super::{Class, Ledger, Origin, Record, entities, names};
+use super::{Class, Ledger, Mentions, Origin, Record, entities, names};
 use crate::canary::watermark;
-use crate::mentions::Mention;
 use std::collections::HashSet;
 use std::ops::Range;
 
@@ -31,7 +30,7 @@ pub struct Content {
     /// The links that held those secrets, before and after masking, without the escapes of the text around them.
     pub links: Vec<zeroize::Zeroizing<String>>,
     /// The destinations and the personal data in it.
-    pub mentions: Vec<Mention>,
+    pub mentions: Mentions,
 }
 
 /// The hashes of text that may be sent, whichever private source had it too.
@@ -56,7 +55,7 @@ impl Ledger {
     /// A hash of `content` and its `origin`, by which a repeated result is recognised.
     pub fn digest(&self, content: &Content, origin: &Origin) -> u64 {
         let parts = content.texts.iter().chain(content.secrets.iter().map(|secret| &**secret));
-        parts.fold(origin.party.0 ^ origin.class as u64 ^ (content.mentions.len() as u64) << 8, |all, part| {
+        parts.fold(origin.party.0 ^ origin.class as u64 ^ (content.mentions.count() as u64) << 8, |all, part| {
             all.rotate_left(1) ^ self.hasher.whole(Kind::Digest, part.as_bytes())
         })
     }

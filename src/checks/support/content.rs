@@ -2,10 +2,11 @@
 
 use super::slot::link_around;
 use crate::json::{Edit, Json, Text};
-use crate::ledger::Content;
-use crate::mentions::{self, Mention, Standing, Subject};
+use crate::ledger::{Content, Mentions};
+use crate::mentions::{self, Standing, Subject};
 use crate::scrub::{self, texture};
 use std::borrow::Cow;
+use std::cell::LazyCell;
 use std::collections::HashSet;
 
 /// A result with this many values, this short on average, is a table, which the agent may also copy as JSON.
@@ -29,7 +30,7 @@ pub fn of(value: &Json, edits: &[Edit]) -> Content {
         texts.push(reader.text);
     }
     texts.extend((!decoded.is_empty()).then_some(decoded));
-    Content { texts, secrets, links, mentions: Vec::new() }
+    Content { texts, secrets, links, mentions: Mentions::default() }
 }
 
 /// What the agent wrote in `args`.
@@ -40,15 +41,20 @@ pub fn authored(args: &Json) -> Content {
 }
 
 /// The mentions in the `result` of a call with these `args`. A field that only echoes the call vouches for nothing.
-pub fn mentions_in(result: &Json, args: &Json, is_remote: bool) -> Vec<Mention> {
-    let (mut found, mut echoes) = (Vec::new(), HashSet::new());
-    mentions::each(result, is_remote, &mut |_, mention| found.push(mention));
-    let is_field = |mention: &Mention| matches!(mention.subject, Subject::Destination(_, Standing::Field));
-    if found.iter().any(is_field) {
-        mentions::each(args, true, &mut |_, mention| _ = echoes.insert(mention.name));
-        args.each_string("", &mut |_, text| echoes.extend(mentions::handle_name(&text.value)));
-        found.retain(|mention| !is_field(mention) || !echoes.contains(&mention.name));
-    }
+pub fn mentions_in(result: &Json, args: &Json, is_remote: bool) -> Mentions {
+    let echoes = LazyCell::new(|| {
+        let mut names = HashSet::new();
+        mentions::each(args, true, &mut |_, mention| _ = names.insert(mention.name));
+        args.each_string("", &mut |_, text| names.extend(mentions::handle_name(&text.value)));
+        names
+    });
+    let mut found = Mentions::default();
+    mentions::each(result, is_remote, &mut |_, mention| {
+        let is_field = matches!(mention.subject, Subject::Destination(_, Standing::Field));
+        if !is_field || !echoes.contains(&mention.name) {
+            found.push(mention);
+        }
+    });
     found
 }
 

@@ -4,10 +4,12 @@
 const MAX_VALUES = 1 << 19
 /** Each word and line takes memory too. 128 MiB of prose has less whitespace and punctuation than this. */
 const MAX_PUNCTUATION = 1 << 25
-/** What each byte in a string counts for. Some count for more, since each may mark a secret, an address or an escape. */
+/** JSON's own escapes, such as a line end, are undone once. One inside the text makes a further copy, with a map back. */
+const [JSON_ESCAPE, INNER_ESCAPE] = [4, 16]
+/** What each byte in a string counts for. `=`, `:` and `@` count for more, since each may mark a secret or an address. */
 const WEIGHTS = Uint8Array.from({ length: 256 }, (_, byte) => {
   const character = String.fromCharCode(byte)
-  return '=:@'.includes(character) ? 8 : '\\%'.includes(character) ? 4 : Number(byte < 128 && !/[a-z\d]/i.test(character))
+  return '%&'.includes(character) ? INNER_ESCAPE : '=:@'.includes(character) ? 8 : Number(byte < 128 && !/[a-z\d]/i.test(character))
 })
 /** What one value counts for, besides its own bytes. */
 const BYTES_PER_VALUE = 32
@@ -83,8 +85,8 @@ function count(json: Buffer): { values: number; punctuation: number } {
     if (byte === comma || byte === bracket || byte === brace) values++
     if (byte !== quote) continue
     for (at++; at < json.length && json[at] !== quote; at++) {
-      punctuation += WEIGHTS[json[at] ?? 0] ?? 0
-      if (json[at] === backslash) at++
+      if (json[at] === backslash) punctuation += json[++at] === backslash ? INNER_ESCAPE : JSON_ESCAPE
+      else punctuation += WEIGHTS[json[at] ?? 0] ?? 0
     }
   }
   return { values, punctuation }

@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process'
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { request } from 'node:http'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
@@ -73,7 +73,8 @@ async function measure(name: string, files: number, resultBytes: number, peer: s
       return [name, label, duration(median(times)), `${figure(ratio)}×`, target ? `${target}×, ${verdict(ratio <= target)}` : '']
     })
   } finally {
-    // The resident guard ends when its folder goes.
+    // A running guard would put its files back while they are being deleted.
+    process.kill(Number(readFileSync(join(home, '.secret-guard/run/resident.pid'), 'utf8')), 'SIGKILL')
     rmSync(home, { recursive: true, maxRetries: 5 })
   }
 }

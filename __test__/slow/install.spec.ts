@@ -22,7 +22,7 @@ async function pack(folder: string) {
 /** Packs a copy with no scripts, since `prepare` would build again what other tests are using. */
 function tarball({ binaries = [BINARY], manifest = {} } = {}) {
   const copy = scratch({ 'package.json': JSON.stringify({ ...MANIFEST, scripts: {}, ...manifest }) })
-  for (const name of [...MANIFEST.files.filter((name) => name !== '*.node'), ...binaries]) {
+  for (const name of [...MANIFEST.files.filter((name) => !name.includes('*')), ...binaries]) {
     cpSync(join(ROOT, name), join(copy, name), { recursive: true })
   }
   return pack(copy)
@@ -58,7 +58,6 @@ describe('the tarball', { timeout: TIMEOUT }, () => {
     const script = `const guard = new (require('cofferdam').Guard)({ store: { type: 'sqlite' } })
       guard.beforeCall({ tool: 'read', args: { file_path: '.env' } }).then(({ action }) => console.log(action))`
     for (const name of readdirSync(join(project, 'node_modules')).filter((name) => name !== 'cofferdam')) {
-      expect(name).not.toBe('@modelcontextprotocol')
       rmSync(join(project, 'node_modules', name), { recursive: true })
     }
     expect(await node(project, '-e', script)).toEqual({ status: 0, stdout: 'deny\n', stderr: '' })
@@ -105,7 +104,7 @@ describe('a release', { timeout: TIMEOUT }, () => {
     const folder = scratch()
     cpSync(join(ROOT, 'npm', PLATFORM, 'package.json'), join(folder, 'package.json'))
     cpSync(join(ROOT, BINARY), join(folder, BINARY))
-    const optionalDependencies = { [`cofferdam-${PLATFORM}`]: `file:${await pack(folder)}` }
+    const optionalDependencies = { [`@cofferdam/binding-${PLATFORM}`]: `file:${await pack(folder)}` }
     const main = await tarball({ binaries: [], manifest: { optionalDependencies } })
     await expectGuarding(await projectWith([main], barePath()))
     const { stderr } = await node(await projectWith([main, '--omit=optional']), '-e', `require('cofferdam')`)

@@ -205,14 +205,13 @@ impl Secrets {
         let (seal, file) = &mut *locked(&self.seal);
         match seal {
             Some(seal) => Ok(seal.clone()),
-            None => Ok(seal.insert(self.load_seal(&file.path)?).clone()),
+            None => Ok(seal.insert(self.keep_secret(Seal::load(&self.seal_variable, &file.path)?)).clone()),
         }
     }
 
-    fn load_seal(&self, file: &Path) -> Result<Arc<Seal>> {
-        let seal = Seal::load(&self.seal_variable, file)?;
+    fn keep_secret(&self, seal: Seal) -> Arc<Seal> {
         self.learn(String::from_utf8_lossy(seal.expose()).rsplit(':').next().unwrap_or_default());
-        Ok(seal.into())
+        seal.into()
     }
 
     /// Keeps up with the key's file: writes it again if it has gone, and takes up another key that it holds. Returns
@@ -223,8 +222,8 @@ impl Secrets {
             return false;
         }
         let is_restored = seal.restore(&file.path);
-        if let Some(other) = self.load_seal(&file.path).ok().filter(|it| it.expose() != seal.expose()) {
-            *seal = other;
+        if let Some(other) = Seal::read(&file.path).ok().filter(|it| it.expose() != seal.expose()) {
+            *seal = self.keep_secret(other);
         }
         is_restored
     }

@@ -30,6 +30,11 @@ impl Seal {
         if !path.exists() {
             Self::temporary()?.create(path)?;
         }
+        Self::read(path)
+    }
+
+    /// The key in the file at `path`, which must be there.
+    pub fn read(path: &Path) -> Result<Self> {
         let bytes = std::fs::read(path).map_err(|error| Error::file("cannot read the seal key", error))?;
         let bytes = Zeroizing::new(bytes);
         let (text, _, is_binary) = encoding_rs::UTF_8.decode(&bytes);
@@ -68,27 +73,26 @@ impl Seal {
 
     /// Writes the key to `path` if that file has been deleted or emptied, and returns whether it did.
     pub fn restore(&self, path: &Path) -> bool {
-        if std::fs::metadata(path).is_ok_and(|it| it.len() > 0) {
-            return false;
+        match std::fs::metadata(path) {
+            // Replaced in one step: a process that found no file in between would make a new key.
+            Ok(file) => file.len() == 0 && self.draft(path).is_ok_and(|draft| draft.persist(path).is_ok()),
+            Err(_) => self.create(path).is_ok(),
         }
-        // Another process may be putting the same key back, and then `create` leaves that.
-        if std::fs::metadata(path).is_ok_and(|it| it.len() == 0) && std::fs::remove_file(path).is_err() {
-            return false;
-        }
-        self.create(path).is_ok()
     }
 
     /// The file appears whole or not at all, and the first of two processes wins.
     fn create(&self, path: &Path) -> Result<()> {
-        // A key that is no text is read back with all its bytes.
-        let ending: &[u8] = if str::from_utf8(&self.key).is_ok() { b"\n" } else { b"" };
-        let line = Zeroizing::new([self.expose(), ending].concat());
-        let created = files::create_folder(path.parent().unwrap_or(path))
-            .and_then(|()| Ok(files::draft(path, &line)?.persist_noclobber(path)?));
-        match created {
+        match self.draft(path).and_then(|draft| Ok(draft.persist_noclobber(path)?)) {
             Err(error) if !path.exists() => Err(Error::file("cannot create the seal key", error)),
             _ => Ok(()),
         }
+    }
+
+    fn draft(&self, path: &Path) -> std::io::Result<tempfile::NamedTempFile> {
+        // A key that is no text is read back with all its bytes.
+        let ending: &[u8] = if str::from_utf8(&self.key).is_ok() { b"\n" } else { b"" };
+        files::create_folder(path.parent().unwrap_or(path))?;
+        files::draft(path, &Zeroizing::new([self.expose(), ending].concat()))
     }
 }
 
@@ -110,6 +114,22 @@ mod tests {
         });
         assert_eq!(seen, vec![fingerprint(&path).unwrap(); 8]);
         assert_eq!(std::fs::read_dir(path.parent().unwrap()).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn racing_restorers_never_leave_room_for_a_new_key() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("seal.key");
+        let (seal, expected) = (Seal::load("COFFERDAM_TEST_UNSET", &path).unwrap(), fingerprint(&path).unwrap());
+        for _ in 0..50 {
+            std::fs::write(&path, "").unwrap();
+            std::thread::scope(|scope| {
+                for _ in 0..4 {
+                    scope.spawn(|| (seal.restore(&path), fingerprint(&path)));
+                }
+            });
+            assert_eq!(fingerprint(&path).unwrap(), expected);
+        }
     }
 
     #[test]

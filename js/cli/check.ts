@@ -31,16 +31,17 @@ export async function run(args: string[]): Promise<number> {
   if (!isFolder(root)) throw new UsageError('--root is not a folder')
   // The guard would wait for the file to appear, and meanwhile answer by the built-in rules.
   if (rulesFile && !existsSync(rulesFile)) throw new UsageError('--rules names a file that does not exist')
+  const hasSubjects = paths.length + commands.length > 0
   const trial = trialOf(values.as, values.config)
   const config = configIn(trial ? undefined : values.config)
   if (config?.http.isAbsent === false) readHttp(config.http)
   if (values['self-test']) {
-    if (paths.length + commands.length > 0) throw new UsageError('--self-test goes with no path and no --shell')
+    if (hasSubjects) throw new UsageError('--self-test goes with no path and no --shell')
     if (trial) throw new UsageError('--self-test tests the settings in force, and so takes no --as')
     return (await import('./self-test/index.js')).selfTest({ config, root, rulesFile }, json)
   }
-  const showsLayers = values.settings || (values.config !== undefined && paths.length + commands.length === 0)
-  if (paths.length + commands.length === 0 && !showsLayers) throw new UsageError('check needs a path, --shell COMMAND, --settings or --self-test')
+  const showsLayers = values.settings || (values.config !== undefined && !hasSubjects)
+  if (!hasSubjects && !showsLayers) throw new UsageError('check needs a path, --shell COMMAND, --settings or --self-test')
   if (paths.includes('')) throw new UsageError('a path is empty')
 
   const guard = commandGuard(trial ?? {}, traceless({ root, rulesFile }), config)

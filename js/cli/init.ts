@@ -9,7 +9,7 @@ import type { Plan } from '../init/plan.js'
 import { log, messageOf } from '../log.js'
 import { isFolder } from '../paths.js'
 import { counted, agrees, print } from '../terminal.js'
-import { CANNOT_START, settingsProblems } from './settings.js'
+import { settingsProblem } from './settings.js'
 import { parse, UsageError } from './usage.js'
 
 const FLAGS = { yes: { type: 'boolean', short: 'y' }, undo: { type: 'boolean' }, agent: { type: 'string', multiple: true } } as const
@@ -40,9 +40,9 @@ export async function run(args: string[]): Promise<number> {
     done = pending.flatMap((change) => attempt(change, () => apply(change, launcher)))
   }
   conclude(changes, done, failed, launcher)
-  const problems = launcher ? await settingsProblems() : []
-  for (const problem of problems) print(['yellow', `But ${problem}.`])
-  return failed.length > 0 || problems.some((problem) => problem.startsWith(CANNOT_START)) || changes.some(({ servers }) => servers.some(({ isLeft }) => isLeft)) ? 1 : 0
+  const problem = launcher && (await settingsProblem())
+  if (problem) print(['yellow', `But ${problem.text}.`])
+  return failed.length > 0 || problem?.isBroken || changes.some(({ servers }) => servers.some(({ isLeft }) => isLeft)) ? 1 : 0
 }
 
 function targetsFor(paths: string[], names: string[] | undefined): Target[] {

@@ -5,8 +5,6 @@ import { COFFERDAM } from '../hosts/mcp/dialect.js'
 import { log, messageOf } from '../log.js'
 import { userConfigFile } from '../paths.js'
 
-export const CANNOT_START = 'no guard can start'
-
 type Status = ReturnType<typeof native.hostStatus> & { masks: boolean }
 
 /** The strongest layer for a command that only asks the guard. Asking is not an event, and leaves nothing behind. */
@@ -29,14 +27,14 @@ export async function settingsInForce(user: Pick<Config, 'file' | 'layer'> | und
   return status
 }
 
-/** Why no guard would guard, whatever is installed. */
-export async function settingsProblems(): Promise<string[]> {
+/** Why no guard would guard, whatever is installed. Settings that are not broken may well be meant. */
+export async function settingsProblem(): Promise<{ text: string; isBroken?: true } | undefined> {
   try {
     const { isWatching, masks, ignored } = await settingsInForce()
     for (const problem of ignored) log(problem)
-    if (isWatching) return ['the settings say mode "watch", in which nothing is stopped or masked']
-    return masks ? [] : ['the settings switch maskResults off, so secrets in results reach the model']
+    if (isWatching) return { text: 'the settings say mode "watch", in which nothing is stopped or masked' }
+    return masks ? undefined : { text: 'the settings switch maskResults off, so secrets in results reach the model' }
   } catch (error) {
-    return [`${CANNOT_START}: ${messageOf(error)}`]
+    return { text: `no guard can start: ${messageOf(error)}`, isBroken: true }
   }
 }

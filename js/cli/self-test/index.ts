@@ -52,8 +52,6 @@ async function tryInForce({ config, root, rulesFile }: InForce): Promise<Tried> 
   const profile = { keepsStateAtHome: true, agent: 'self-test', projectsFile: resolve(config?.file ?? userConfigFile()) }
   const asking = commandGuard(profile, traceless({ root, rulesFile, mode: undefined }), config)
   const { layers, isWatching } = native.hostStatus(asking)
-  // A verdict brings the entries for this project into force.
-  await asking.beforeCall({ tool: 'read', args: {} })
   const refusesDotenv = ['block', 'block-read'].includes(asking.sgStatus({ check: '.env' }).check?.effect ?? '')
   await asking.close()
   const tried = { refusesDotenv, isWatching, files: [...layers.map(({ file }) => file), rulesFile].filter(Boolean).join(' and ') }

@@ -3,6 +3,7 @@
 import { spawn, spawnSync } from 'node:child_process'
 import { once } from 'node:events'
 import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs'
+import { connect } from 'node:net'
 import { hostname } from 'node:os'
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
@@ -30,6 +31,11 @@ function startRsyslog(config: string) {
   onTestFinished(() => (daemon.kill('SIGKILL'), ended))
 }
 
+function isListening(port: number) {
+  const socket = connect(port, '127.0.0.1')
+  return once(socket, 'connect').then(() => true, () => false).finally(() => socket.destroy())
+}
+
 test('a team vets its file, watches, collects, reads the forecast and enforces', { timeout: 120_000 }, async ({ skip }) => {
   skip(!RSYSLOG || !CAN_MOUNT, 'needs Linux with user namespaces, and "apt-get install rsyslog"')
   const of = (step, kind = 'console') => blocksOf('teams.md', `${step}.`, kind)
@@ -46,6 +52,8 @@ test('a team vets its file, watches, collects, reads the forecast and enforces',
   const here = (text) => text.replace('logs.example.com', '127.0.0.1').replace('/home', homes).replace('/var/log/cofferdam', collected)
   const [sender, receiver] = of(3, 'rsyslog').map((config) => here(config).replace('10514', port))
   startRsyslog(receiver.replace('type="imtcp"', 'type="imtcp" address="127.0.0.1"'))
+  // A sender that finds nobody listening waits 30 s before it tries again.
+  await until(() => isListening(port))
   startRsyslog(sender)
   const [own, shipped] = [join(home, '.secret-guard/logs/events.jsonl'), join(collected, hostname().split('.')[0], 'events.jsonl')]
   const before = recorded(own)
